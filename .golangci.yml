@@ -1,0 +1,39 @@
+version: "2"
+
+run:
+  build-tags: [integration, realmodel]
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - errorlint
+    - gocritic
+    - misspell
+    - modernize
+    - nolintlint
+    - revive
+    - testifylint
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - usetesting
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    testifylint:
+      disable: [require-error]
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/rung/rung]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,58 @@
+package dotenv
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const maxSize = 1 << 20
+
+// ReadText returns a settings file as UTF-8 with LF line endings, whether it
+// was saved with a byte order mark, as UTF-16, or with CRLF or CR.
+func ReadText(path string) (string, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", err
+	}
+	if !info.Mode().IsRegular() {
+		return "", &NotAFileError{path}
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, maxSize+1))
+	if err != nil {
+		return "", err
+	}
+	if len(data) > maxSize {
+		return "", fmt.Errorf("%s is over the limit of 1 MiB for a settings file; move what is not a setting elsewhere", path)
+	}
+
+	// UTF-16 with no mark gives itself away by the zero in its first character.
+	var fallback transform.Transformer = transform.Nop
+	switch bytes.IndexByte(data[:min(len(data), 2)], 0) {
+	case 0:
+		fallback = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
+	case 1:
+		fallback = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(fallback), data)
+	if err != nil {
+		return "", fmt.Errorf("%s cannot be decoded; save it as UTF-8", path)
+	}
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), nil
+}
+
+// A NotAFileError reports a folder or a device where a file was expected.
+// Python projects often have a folder named .env.
+type NotAFileError struct{ Path string }
+
+func (e *NotAFileError) Error() string { return e.Path + " is not a regular file" }
