@@ -1,0 +1,98 @@
+package files
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch03-tools/tool"
+)
+
+// A change is a file's text before and after a write or an edit. Working it
+// out is a step of its own, so that it can be shown before it is made.
+type change struct {
+	stored        []byte // before, as it is on disk
+	encoding      encoding
+	before, after string
+	created       bool
+	whole         bool // the model wrote all of after
+}
+
+type planner func(*workspace, *target) (*change, error)
+
+func loadChange(t *target) (*change, error) {
+	stored, err := t.load()
+	if err != nil {
+		return nil, err
+	}
+	text, enc, err := decode(stored)
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot be changed: %w", t.shown, err)
+	}
+	return &change{stored: stored, encoding: enc, before: text}, nil
+}
+
+// writing declares the effect of a plan.
+func (w *workspace) writing(path string, plan planner) tool.Effect {
+	return tool.Effect{Writes: []string{path}, Diff: func(ctx context.Context) (string, error) {
+		t, err := w.open(ctx, path)
+		if err != nil {
+			return "", err
+		}
+		defer t.Close()
+		c, err := plan(w, t)
+		if err != nil {
+			return "", err
+		}
+		return c.diff(t.shown), nil
+	}}
+}
+
+// apply carries a plan out.
+func (w *workspace) apply(ctx context.Context, path string, plan planner) (llm.Result, error) {
+	t, err := w.open(ctx, path)
+	if err != nil {
+		return llm.Result{}, err
+	}
+	defer t.Close()
+	c, err := plan(w, t)
+	if err != nil {
+		return llm.Result{}, err
+	}
+	data := c.encoding.encode(c.after)
+	if err := t.save(data, c.stored); err != nil {
+		return llm.Result{}, explain(t.shown, err)
+	}
+	// An edit must not vouch for changes by others that the model has not read.
+	if _, current := w.knows(t, c.stored); current || c.whole {
+		w.remember(t, sha256.Sum256(data))
+	}
+
+	verb := "Changed"
+	if c.created {
+		verb = "Created"
+	}
+	diff := c.diff(t.shown)
+	summary := countLines(diff)
+	result := llm.Success(fmt.Sprintf("%s %s (%s).", verb, t.shown, summary))
+	result.Display = llm.Display{Summary: summary, Diff: diff}
+	return result, nil
+}
+
+func (c *change) diff(name string) string {
+	from := name
+	if c.created {
+		from = "/dev/null"
+	}
+	readable := func(text string) string { return strings.ToValidUTF8(toLF(text), "\ufffd") }
+	return udiff.Unified(from, name, readable(c.before), readable(c.after))
+}
+
+func countLines(diff string) string {
+	_, hunks, _ := strings.Cut(diff, "\n@@")
+	return fmt.Sprintf("+%d -%d lines", strings.Count(hunks, "\n+"), strings.Count(hunks, "\n-"))
+}

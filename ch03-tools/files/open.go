@@ -1,0 +1,142 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/rung/rung/internal/nearest"
+)
+
+// maxFile is the largest file that is loaded whole, to be edited or replaced.
+const maxFile = 16 << 20
+
+// An Opener is given an absolute path, which need not exist. It returns a
+// folder, opened by its real path, and the name in it of the file that path
+// leads to through any links. The tools reach nothing outside that folder,
+// and close it.
+type Opener func(ctx context.Context, path string) (root *os.Root, name string, err error)
+
+// Abs returns the absolute path that a model means by path in the workspace dir.
+func Abs(dir, path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, path[1:])
+		}
+	}
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+// Resolve follows every link in an absolute path, even a link to a file that
+// does not exist yet. It returns the longest part that exists, and the rest.
+func Resolve(path string) (existing, rest string, err error) {
+	for links := 0; links < 40; {
+		existing, err = filepath.EvalSymlinks(path)
+		parent := filepath.Dir(path)
+		if !errors.Is(err, fs.ErrNotExist) || parent == path {
+			return existing, rest, err
+		}
+		to, err := os.Readlink(path)
+		if err != nil {
+			path, rest = parent, filepath.Join(filepath.Base(path), rest)
+			continue
+		}
+		if parent, err = filepath.EvalSymlinks(parent); err != nil {
+			return "", "", err
+		}
+		if path = to; !filepath.IsAbs(to) {
+			path = filepath.Join(parent, to)
+		}
+		links++
+	}
+	return "", "", errors.New("too many links")
+}
+
+func openAnywhere(_ context.Context, path string) (*os.Root, string, error) {
+	dir, name, err := Resolve(path)
+	if err != nil {
+		return nil, "", err
+	}
+	if name == "" {
+		name = "."
+		if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+			dir, name = filepath.Dir(dir), filepath.Base(dir)
+		}
+	}
+	root, err := os.OpenRoot(dir)
+	return root, name, err
+}
+
+// A target is a file or a folder that a call is about. It need not exist.
+type target struct {
+	root  *os.Root
+	name  string // inside root
+	shown string // as the model wrote it
+}
+
+func (t *target) Close() error     { return t.root.Close() }
+func (t *target) realPath() string { return filepath.Join(t.root.Name(), t.name) }
+
+// stat suggests a neighbour when there is no such file.
+func (t *target) stat() (fs.FileInfo, error) {
+	info, err := t.root.Stat(t.name)
+	if errors.Is(err, fs.ErrNotExist) {
+		entries, _ := fs.ReadDir(t.root.FS(), filepath.ToSlash(filepath.Dir(t.name)))
+		var names []string
+		for _, entry := range entries {
+			names = append(names, entry.Name())
+		}
+		if meant := nearest.Name(filepath.Base(t.name), names); meant != "" {
+			return nil, fmt.Errorf("%s: %w (its folder has %q)", t.shown, fs.ErrNotExist, meant)
+		}
+		return nil, fmt.Errorf("%s: %w. Find the right path with list_dir or glob", t.shown, fs.ErrNotExist)
+	}
+	return info, explain(t.shown, err)
+}
+
+// openFile refuses pipes and devices before opening them, which could block for ever.
+func (t *target) openFile() (*os.File, fs.FileInfo, error) {
+	info, err := t.stat()
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case info.IsDir():
+		return nil, nil, fmt.Errorf("%s is a folder; list_dir shows what is in it", t.shown)
+	case !info.Mode().IsRegular():
+		return nil, nil, fmt.Errorf("%s is not a regular file", t.shown)
+	}
+	f, err := t.root.Open(t.name)
+	return f, info, explain(t.shown, err)
+}
+
+func (t *target) load() ([]byte, error) {
+	f, info, err := t.openFile()
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if info.Size() > maxFile {
+		return nil, fmt.Errorf("%s is %d bytes, over the limit of 16 MiB; change it with a command such as sed", t.shown, info.Size())
+	}
+	data, err := io.ReadAll(f)
+	return data, explain(t.shown, err)
+}
+
+// explain words an error with the model's own path, not the system call's.
+func explain(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}

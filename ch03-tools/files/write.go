@@ -1,0 +1,58 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch03-tools/tool"
+)
+
+type writeArgs struct {
+	Path    string `json:"path"`
+	Content string `json:"content"`
+}
+
+func (w *workspace) writeTool() tool.Tool {
+	return tool.New(tool.Func[writeArgs]{
+		Name:        "write_file",
+		Description: "Create a file and its folders, or replace all of a file that you have read. To change a part, use edit_file.",
+		Effect:      func(a writeArgs) tool.Effect { return w.writing(a.Path, a.plan) },
+		Run:         func(ctx context.Context, a writeArgs) (llm.Result, error) { return w.apply(ctx, a.Path, a.plan) },
+	})
+}
+
+// plan refuses to destroy text that the model has not seen.
+func (a writeArgs) plan(w *workspace, t *target) (*change, error) {
+	if len(a.Content) > maxFile {
+		return nil, errors.New(`"content" is over the limit of 16 MiB`)
+	}
+	c, err := loadChange(t)
+	if errors.Is(err, fs.ErrNotExist) {
+		return &change{after: a.Content, created: true, whole: true}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	switch read, current := w.knows(t, c.stored); {
+	case c.before == "":
+	case !read:
+		return nil, fmt.Errorf("%s already exists. Read it before you replace it", t.shown)
+	case !current:
+		return nil, fmt.Errorf("%s has changed since you read it. Read it again, and keep those changes", t.shown)
+	case !utf8.ValidString(c.before):
+		return nil, fmt.Errorf("%s is not UTF-8, so replacing it would lose text. Use edit_file", t.shown)
+	}
+	c.after, c.whole = a.Content, true
+	if c.encoding != unmarked {
+		c.after = strings.TrimPrefix(c.after, "\ufeff")
+	}
+	if usualEnding(c.before) == "\r\n" {
+		c.after = strings.ReplaceAll(toLF(c.after), "\n", "\r\n")
+	}
+	return c, nil
+}

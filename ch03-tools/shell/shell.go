@@ -1,0 +1,138 @@
+// Package shell is the run_command tool.
+//
+// A command cannot hang the agent, take its terminal, flood its memory, or
+// leave its children running after a cancel.
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch03-tools/tool"
+)
+
+const (
+	defaultTimeout = 2 * time.Minute
+	maxTimeout     = 30 * time.Minute
+)
+
+// A Runner is the tool's way to run a program. [Local] is the plain one.
+type Runner interface {
+	// Run returns when the program has exited, and writes no output after that.
+	// If ctx ends first, it ends the program and all that it started.
+	// An error means that the program could not be run, not that it failed.
+	Run(ctx context.Context, c Command) (Exit, error)
+}
+
+// A Command is a program to run with no input and no terminal.
+type Command struct {
+	Args   []string // the program's absolute path, then its arguments
+	Dir    string
+	Env    []string  // all of its environment
+	Output io.Writer // gets stdout and stderr, in the order they were written
+}
+
+// An Exit is how a program ended.
+type Exit struct {
+	Code int    // 128 plus the signal's number, if one ended it
+	Note string // anything more that the model should know
+}
+
+// Config says where and how commands run.
+type Config struct {
+	Dir string
+	// Env is the commands' environment. Leave the API keys out.
+	Env    []string
+	Runner Runner
+	// Outside, if set, says that Runner is a sandbox. The tool then takes the
+	// argument outside_sandbox, which runs a command here instead.
+	Outside Runner
+	// SpillDir, if set, is a folder for output that is too long for a result.
+	// It is made when it is first needed, and the caller removes it.
+	SpillDir string
+}
+
+type args struct {
+	Command string `json:"command"`
+	Timeout int    `json:"timeout_seconds,omitempty" jsonschema:"default 120, at most 1800"`
+}
+
+type sandboxArgs struct {
+	args
+	Outside bool `json:"outside_sandbox,omitempty" jsonschema:"only for a command that needs the network, or writes to .git or outside the workspace; the user is asked"`
+}
+
+// Tool returns run_command. Its time limit is kept by [tool.Timeout].
+func Tool(c Config) tool.Tool {
+	s := &session{Config: c, shell: findShell()}
+	if c.Outside != nil {
+		return define(s, func(a sandboxArgs) sandboxArgs { return a })
+	}
+	return define(s, func(a args) sandboxArgs { return sandboxArgs{args: a} })
+}
+
+func define[A any](s *session, widen func(A) sandboxArgs) tool.Tool {
+	return tool.New(tool.Func[A]{
+		Name: "run_command",
+		Description: "Run a " + s.shell.name + " command in the workspace, and get its output and exit status. " +
+			"Each call is a new shell, with no input and no terminal.",
+		Effect: func(a A) tool.Effect { return s.effect(widen(a)) },
+		Run:    func(ctx context.Context, a A) (llm.Result, error) { return s.run(ctx, widen(a)) },
+	})
+}
+
+type session struct {
+	Config
+	shell program
+}
+
+func (s *session) effect(a sandboxArgs) tool.Effect {
+	timeout := defaultTimeout
+	if a.Timeout > 0 {
+		timeout = time.Duration(min(a.Timeout, int(maxTimeout.Seconds()))) * time.Second
+	}
+	return tool.Effect{Command: a.Command, Shell: s.shell.name, Unconfined: a.Outside, Timeout: timeout}
+}
+
+func (s *session) run(ctx context.Context, a sandboxArgs) (llm.Result, error) {
+	if strings.TrimSpace(a.Command) == "" {
+		return llm.Result{}, errors.New(`"command" is empty`)
+	}
+	if a.Timeout < 0 || a.Timeout > int(maxTimeout.Seconds()) {
+		return llm.Result{}, errors.New(`"timeout_seconds" must be from 1 to 1800`)
+	}
+	runner := s.Runner
+	if a.Outside {
+		runner = s.Outside
+	}
+	out := &capture{spillDir: s.SpillDir}
+	exit, err := runner.Run(ctx, Command{
+		Args: s.shell.args(a.Command), Dir: s.Dir, Env: slices.Concat(s.Env, unattended()), Output: out,
+	})
+	text := out.finish()
+	if err != nil {
+		return llm.Result{}, fmt.Errorf("the command could not be run: %w", err)
+	}
+
+	status := fmt.Sprintf("exit status %d", exit.Code)
+	if ctx.Err() != nil {
+		status = "stopped before it finished"
+	}
+	notes := status
+	for _, note := range []string{exit.Note, inputHint(exit, text)} {
+		if note != "" {
+			notes += ". " + note
+		}
+	}
+	return llm.Result{
+		Parts:   llm.Parts{llm.Text(text + "[" + notes + "]")},
+		Failed:  exit.Code != 0 || ctx.Err() != nil,
+		Display: llm.Display{Summary: status},
+	}, nil
+}
