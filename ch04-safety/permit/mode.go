@@ -1,0 +1,35 @@
+package permit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rung/rung/internal/nearest"
+)
+
+// A Mode says what runs without a question when no rule speaks.
+type Mode string
+
+// The modes, from the most careful to the least.
+const (
+	Plan Mode = "plan" // reads run; all else is refused
+	Ask  Mode = "ask"  // reads run; all else asks
+	Edit Mode = "edit" // edits in the workspace run too
+	Auto Mode = "auto" // so does any command that stays in the sandbox
+	Full Mode = "full" // all runs, with no sandbox; only deny rules hold
+)
+
+// ParseMode reads a mode's name, in any case.
+func ParseMode(text string) (Mode, error) {
+	names := []string{string(Plan), string(Ask), string(Edit), string(Auto), string(Full)}
+	name := strings.ToLower(strings.TrimSpace(text))
+	if slices.Contains(names, name) {
+		return Mode(name), nil
+	}
+	guess := ""
+	if meant := nearest.Name(name, names); meant != "" {
+		guess = fmt.Sprintf(" (did you mean %q?)", meant)
+	}
+	return "", fmt.Errorf("%.40q is not a mode%s; the modes are %s", text, guess, strings.Join(names, ", "))
+}
