@@ -6,7 +6,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
+
+	"github.com/rung/rung/internal/ignore"
 )
 
 // found is a regular file that a walk came across.
@@ -36,8 +37,8 @@ func (w *workspace) walk(ctx context.Context, t *target, visit func(found) bool)
 		return explain(t.shown, err)
 	}
 	defer dir.Close()
-	wk := walker{start: filepath.ToSlash(t.realPath()), shown: t.shown, visit: visit}
-	wk.folder(ctx, dir, "", inheritedRules(t.realPath(), w.Dir))
+	wk := walker{start: t.realPath(), shown: t.shown, visit: visit}
+	wk.folder(ctx, dir, "", ignore.Above(t.realPath(), w.Dir))
 	return ctx.Err()
 }
 
@@ -47,24 +48,19 @@ type walker struct {
 }
 
 // folder reports whether to go on. One that cannot be read is passed over.
-func (w *walker) folder(ctx context.Context, dir *os.Root, rel string, rules ignoreRules) bool {
+func (w *walker) folder(ctx context.Context, dir *os.Root, rel string, rules ignore.Rules) bool {
 	entries, _ := fs.ReadDir(dir.FS(), ".")
-	here := path.Join(w.start, rel)
-	has := func(name string) bool {
-		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.Name()
 	}
-	if has(".git") {
-		rules = repositoryRules(here) // a repository answers only to itself
-	}
-	if has(".gitignore") {
-		rules = rules.with(here, ".gitignore")
-	}
+	rules = rules.Enter(filepath.Join(w.start, rel), names)
 	for _, entry := range entries {
 		name := entry.Name()
 		switch {
 		case ctx.Err() != nil:
 			return false
-		case name == ".git" || rules.ignore(path.Join(here, name), entry.IsDir()):
+		case name == ".git" || rules.Ignore(name, entry.IsDir()):
 		case entry.IsDir():
 			if !w.subfolder(ctx, dir, name, path.Join(rel, name), rules) {
 				return false
@@ -78,7 +74,7 @@ func (w *walker) folder(ctx context.Context, dir *os.Root, rel string, rules ign
 	return true
 }
 
-func (w *walker) subfolder(ctx context.Context, parent *os.Root, name, rel string, rules ignoreRules) bool {
+func (w *walker) subfolder(ctx context.Context, parent *os.Root, name, rel string, rules ignore.Rules) bool {
 	dir, err := parent.OpenRoot(name)
 	if err != nil {
 		return true
