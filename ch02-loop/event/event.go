@@ -55,6 +55,20 @@ func Listen(ctx context.Context, f func(Envelope)) context.Context {
 	return context.WithValue(ctx, scopeKey{}, s)
 }
 
+// Filter returns a context whose events reach the listeners of ctx only if
+// keep says so. It is for side work, such as a request whose text is not meant
+// for the user. Listeners that are added later hear everything.
+func Filter(ctx context.Context, keep func(Event) bool) context.Context {
+	s := scopeOf(ctx)
+	outer := s.deliver
+	s.deliver = func(e Envelope) {
+		if outer != nil && keep(e.Event) {
+			outer(e)
+		}
+	}
+	return context.WithValue(ctx, scopeKey{}, s)
+}
+
 // Emit hands e to the listeners of ctx, even if ctx is cancelled.
 func Emit(ctx context.Context, e Event) {
 	if s := scopeOf(ctx); s.deliver != nil {

@@ -24,3 +24,18 @@ func Example() {
 	// the newer listener is first
 	// nested: call="inner" parent="outer"
 }
+
+func ExampleFilter() {
+	loud := func(e event.Event) bool { return e != event.Notice{Text: "whisper"} }
+	event.Emit(event.Filter(context.Background(), loud), event.Notice{Text: "nobody hears this"})
+
+	ctx := event.Listen(context.Background(), func(e event.Envelope) { fmt.Println("outside:", e.Event, e.Call) })
+	ctx = event.Filter(event.InCall(ctx, "call"), loud)
+	ctx = event.Listen(ctx, func(e event.Envelope) { fmt.Println("inside:", e.Event) })
+	event.Emit(ctx, event.Notice{Text: "whisper"})
+	event.Emit(ctx, event.Notice{Text: "shout"})
+	// Output:
+	// inside: whisper
+	// inside: shout
+	// outside: shout call
+}
