@@ -23,6 +23,9 @@ func (a *Agent) runCalls(ctx context.Context, calls []llm.Call) error {
 		batch := a.nextBatch(calls)
 		calls = calls[len(batch):]
 
+		for _, call := range batch {
+			event.Emit(event.InCall(ctx, call.ID), ToolStart{call})
+		}
 		results := make([]chan llm.Result, len(batch))
 		for i, call := range batch {
 			results[i] = make(chan llm.Result, 1)
@@ -50,7 +53,6 @@ func (a *Agent) nextBatch(calls []llm.Call) []llm.Call {
 // runCall returns a result on every path: success, error, panic and cancel.
 func (a *Agent) runCall(ctx context.Context, call llm.Call, stop func(error)) (result llm.Result) {
 	ctx = event.InCall(ctx, call.ID)
-	event.Emit(ctx, ToolStart{call})
 	defer func(began time.Time) {
 		if p := recover(); p != nil {
 			result = llm.Failure(fmt.Sprintf("%s crashed, and may have partly run: %v", call.Name, p))
