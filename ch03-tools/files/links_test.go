@@ -1,0 +1,58 @@
+//go:build unix
+
+package files_test
+
+import (
+	"os"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestAnEditKeepsModeOwnerAndLinks(t *testing.T) {
+	f := newFolder(t, map[string]string{"bin/real": "1", "twin": "1"})
+	require.NoError(t, os.Chmod(f.path("bin/real"), 0o751))
+	if os.Geteuid() == 0 {
+		require.NoError(t, os.Chown(f.path("bin/real"), 1234, 1234))
+	}
+	require.NoError(t, os.Symlink(f.path("bin/real"), f.path("soft")))
+	require.NoError(t, os.Link(f.path("twin"), f.path("hard")))
+	before, err := os.Stat(f.path("bin/real"))
+	require.NoError(t, err)
+
+	for _, name := range []string{"soft", "hard"} {
+		f.ok("edit_file", args{"path": name, "old_text": "1", "new_text": "2"})
+	}
+	assert.Equal(t, "2", f.get("bin/real"))
+	assert.Equal(t, "2", f.get("twin"))
+	after, err := os.Stat(f.path("bin/real"))
+	require.NoError(t, err)
+	assert.Equal(t, before.Mode(), after.Mode())
+	assert.Equal(t, before.Sys().(*syscall.Stat_t).Uid, after.Sys().(*syscall.Stat_t).Uid)
+	assert.False(t, os.SameFile(before, after), "the new content was renamed into place")
+}
+
+func TestANewFileFollowsItsLinkAndTheUmask(t *testing.T) {
+	defer syscall.Umask(syscall.Umask(0o027))
+	f := newFolder(t, nil)
+	require.NoError(t, os.Symlink("not/yet", f.path("link")))
+	f.ok("write_file", args{"path": "link", "content": "x"})
+	info, err := os.Stat(f.path("not/yet"))
+	require.NoError(t, err)
+	assert.Equal(t, os.FileMode(0o640), info.Mode())
+}
+
+func TestOddFilesAreRefused(t *testing.T) {
+	f := newFolder(t, map[string]string{"locked": "a"})
+	require.NoError(t, os.Chmod(f.path("locked"), 0o444))
+	require.NoError(t, syscall.Mkfifo(f.path("pipe"), 0o666))
+	require.NoError(t, os.Symlink("loop", f.path("loop")))
+	require.NoError(t, os.Symlink(".", f.path("again")))
+
+	assert.Contains(t, f.fails("edit_file", args{"path": "locked", "old_text": "a", "new_text": "b"}), "read-only")
+	assert.Contains(t, f.fails("read_file", args{"path": "pipe"}), "not a regular file")
+	assert.Contains(t, f.fails("read_file", args{"path": "loop"}), "links")
+	assert.Equal(t, "locked:1:a", f.ok("grep", args{"pattern": "a"}))
+}
