@@ -2,6 +2,7 @@ package cmdline
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -85,4 +86,23 @@ func unescape(s string) string {
 		return s
 	}
 	return strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\$`, `$`, "\\`", "`").Replace(s)
+}
+
+func (p Pattern) exact() bool {
+	return !slices.ContainsFunc(p, func(w wildcard) bool { return len(w) > 1 })
+}
+
+func (w wildcard) anyWords() bool { return len(w) == 2 && w[0] == "" && w[1] == "" }
+
+func (w wildcard) matches(text string) bool {
+	text, ok := strings.CutPrefix(text, w[0])
+	if !ok || len(w) == 1 {
+		return ok && text == ""
+	}
+	for _, piece := range w[1 : len(w)-1] {
+		if _, text, ok = strings.Cut(text, piece); !ok {
+			return false
+		}
+	}
+	return strings.HasSuffix(text, w[len(w)-1])
 }

@@ -1,0 +1,109 @@
+package permit
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+
+	"github.com/rung/rung/ch02-loop/event"
+	"github.com/rung/rung/ch03-tools/tool"
+)
+
+// An Approver puts a question to the user.
+type Approver interface {
+	// Approve blocks until there is an answer or ctx ends. A guard asks one
+	// question at a time. An error ends the turn.
+	Approve(ctx context.Context, r Request) (Answer, error)
+}
+
+// A Request is a question about one call. Its text comes from the model, so
+// whatever shows it must keep it from being obeyed as markup or control codes.
+type Request struct {
+	ID   string `json:"id"`
+	Tool string `json:"tool"`
+	// What the call would do: a command or a diff, else its arguments as JSON.
+	Command string `json:"command,omitempty"`
+	Diff    string `json:"diff,omitempty"`
+	Args    string `json:"args,omitempty"`
+	// Outside says that a yes runs the command outside the sandbox.
+	Outside bool `json:"outside,omitempty"`
+	// Why names the parts of the call that are not allowed yet, and no others.
+	Why []string `json:"why"`
+	// Always are the rules that [Always] adds. If there are none, do not offer it.
+	Always []Rule `json:"always,omitempty"`
+}
+
+// A Choice is what the user chose. Anything but Once and Always counts as No.
+type Choice string
+
+// The choices.
+const (
+	No     Choice = "no"
+	Once   Choice = "once"
+	Always Choice = "always"
+)
+
+// An Answer is the user's reply to a [Request].
+type Answer struct {
+	Choice Choice `json:"choice"`
+	Reason string `json:"reason,omitempty"` // for a No; the model reads it
+}
+
+// ask turns a verdict with concerns into one that runs or is refused.
+func (g *Guard) ask(ctx context.Context, r *tool.Request, v verdict) (verdict, error) {
+	if g.config.Approver == nil {
+		return verdict{refusal: nobodyToAsk(v.concerns)}, nil
+	}
+	unanswered := verdict{refusal: "Not run: the turn ended before the user answered."}
+	select {
+	case g.turn <- struct{}{}:
+		defer func() { <-g.turn }()
+	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
+		return unanswered, context.Cause(ctx)
+	}
+	// While this call waited, an "always" may have settled it.
+	if v = g.judge(r); !v.asks() {
+		return v, nil
+	}
+
+	// A preview's error quotes the file, so it is as secret as the file is.
+	diff, broken := r.Preview(v.grant.attach(ctx))
+	if broken != nil && !v.unreadable {
+		return verdict{refusal: broken.Error()}, nil // why ask about what cannot work?
+	}
+	q := v.question(r, diff, broken != nil)
+	q.ID = rand.Text()
+	event.Emit(ctx, Asked{q})
+	answer, err := g.config.Approver.Approve(ctx, q)
+	if err != nil || answer.Choice != Once && answer.Choice != Always {
+		answer.Choice = No
+	}
+	event.Emit(ctx, Answered{q.ID, answer})
+
+	switch {
+	case err != nil:
+		return unanswered, err
+	case answer.Choice == No:
+		return verdict{refusal: declined(answer.Reason)}, nil
+	case answer.Choice == Always:
+		g.remember(ctx, q.Always)
+	}
+	if broken != nil {
+		v.refusal = broken.Error()
+	}
+	return v, nil
+}
+
+func (g *Guard) remember(ctx context.Context, rules []Rule) {
+	g.allow(rules)
+	if g.config.Save == nil {
+		return
+	}
+	for _, rule := range rules {
+		if err := g.config.Save(rule); err != nil {
+			event.Emit(ctx, event.Notice{Text: fmt.Sprintf("The rule %s holds until Rung exits, but could not be saved: %v", rule, err)})
+		}
+	}
+}

@@ -1,0 +1,149 @@
+package permit
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/rung/rung/ch03-tools/files"
+)
+
+// A layout is the folders that matter, with their links resolved.
+type layout struct {
+	given, dir, home             string // given is dir as it was configured
+	readable, private, temporary []string
+	// stores are where .git and .rung really are, if they are links.
+	stores []string
+}
+
+func newLayout(c Config) layout {
+	l := layout{given: filepath.Clean(c.Dir), dir: resolve(c.Dir)}
+	l.home, _ = os.UserHomeDir() // without one, no path with ~ is known
+	l.readable, l.private = resolveAll(c.Readable...), resolveAll(c.Private...)
+	l.temporary = resolveAll(os.TempDir(), "/tmp")
+	l.stores = resolveAll(filepath.Join(l.dir, ".git"), filepath.Join(l.dir, ".rung"))
+	return l
+}
+
+// A place is a path, where it leads, and what is special about that.
+type place struct {
+	abs, real string
+	rel       string // of real, from the workspace; "" if it is outside
+	shown     string
+
+	outside, readable, temporary bool
+	foreign                      bool // it is outside even as written
+	secret, protected            bool
+	vast                         bool // it holds the workspace or the home folder
+}
+
+func (l layout) find(abs string) place {
+	if rel, ok := under(l.given, abs); ok {
+		if _, already := under(l.dir, abs); !already {
+			abs = filepath.Join(l.dir, rel)
+		}
+	}
+	return l.classify(abs, resolve(abs))
+}
+
+// classify takes a file to be secret or protected if either of its names is.
+func (l layout) classify(abs, real string) place {
+	rel, inside := under(l.dir, real)
+	written, native := under(l.dir, abs)
+	p := place{abs: abs, real: real, rel: rel, shown: rel, outside: !inside, foreign: !native}
+	if !inside {
+		p.shown = real
+	}
+	if native && written != rel {
+		p.shown = written + " (a link to " + p.shown + ")"
+	}
+
+	// The innermost folder decides: a workspace may lie in a private folder.
+	private := innermost(l.private, real, fold)
+	same := func(path string) string { return path }
+	p.readable = innermost(l.readable, real, same) > private
+	p.temporary = innermost(l.temporary, real, same) > 0
+	isPrivate := private > 0 && !p.readable && (!inside || private >= len(l.dir))
+
+	_, holdsWorkspace := under(real, l.dir)
+	_, holdsHome := under(real, l.home)
+	p.vast = holdsWorkspace || holdsHome
+	p.secret = isPrivate || IsSecret(real) || abs != real && IsSecret(abs)
+	p.protected = isPrivate || holdsWorkspace || isProtected(written) || isProtected(p.rel) ||
+		!inside && isProtected(real) || innermost(l.stores, real, fold) > 0
+	return p
+}
+
+func (p place) String() string {
+	if p.shown == "." {
+		return "the workspace"
+	}
+	return clip(p.shown)
+}
+
+// innermost returns the length of the longest folder that holds path, or 0.
+func innermost(folders []string, path string, spell func(string) string) (length int) {
+	for _, folder := range folders {
+		if _, ok := under(spell(folder), spell(path)); ok {
+			length = max(length, len(folder))
+		}
+	}
+	return length
+}
+
+func isProtected(path string) bool {
+	return slices.ContainsFunc(names(path), func(name string) bool { return name == ".git" || name == ".rung" })
+}
+
+// under returns the way from dir down to path, with slashes. Both are clean.
+func under(dir, path string) (rel string, ok bool) {
+	rel, err := filepath.Rel(dir, path)
+	if err != nil || !filepath.IsLocal(rel) {
+		return "", false
+	}
+	return filepath.ToSlash(rel), true
+}
+
+// resolve follows every link in a path, which need not exist. If the way is
+// barred, say by a loop, it follows what it can; opening will fail there too.
+func resolve(path string) string {
+	existing, rest, err := files.Resolve(path)
+	if parent := filepath.Dir(path); err != nil && parent != path && len(path) < 4096 {
+		return filepath.Join(resolve(parent), filepath.Base(path))
+	} else if err != nil {
+		return path
+	}
+	return filepath.Join(existing, rest)
+}
+
+func resolveAll(paths ...string) (resolved []string) {
+	for _, path := range paths {
+		if path != "" {
+			resolved = append(resolved, resolve(path))
+		}
+	}
+	return resolved
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// names splits a path, and spells each name as the laxest file system would
+// take it: macOS ignores case, and Windows a final dot or a ":stream" too.
+func names(path string) []string {
+	all := strings.Split(strings.ToLower(filepath.ToSlash(path)), "/")
+	for i, name := range all {
+		if colon := strings.IndexByte(name, ':'); colon > 1 {
+			name = name[:colon]
+		}
+		if trimmed := strings.TrimRight(name, ". "); trimmed != "" {
+			all[i] = trimmed
+		}
+	}
+	return all
+}
+
+func fold(path string) string { return filepath.FromSlash(strings.Join(names(path), "/")) }
