@@ -1,0 +1,75 @@
+package compact
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/rung/rung/ch02-loop/llm"
+)
+
+const assumedWindow = 128_000
+
+// Measure returns the size of req and of the window, in tokens, as far as the
+// provider's counts and refusals have shown them. It may be called at any time.
+func (m *Model) Measure(req llm.Request) (tokens, window int) {
+	m.mu.Lock()
+	ceiling := m.ceiling
+	m.mu.Unlock()
+	window = cmp.Or(m.window, assumedWindow)
+	if ceiling > 0 {
+		window = min(window, m.corrected(ceiling))
+	}
+	return m.corrected(Estimate(req)), window
+}
+
+func (m *Model) corrected(estimate int) int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return int(float64(estimate) * m.scale)
+}
+
+// limit returns the window in estimated tokens.
+func (m *Model) limit() int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	limit := int(float64(min(cmp.Or(m.window, assumedWindow), 1<<29)) / m.scale)
+	return min(limit, cmp.Or(m.ceiling, limit))
+}
+
+// learn takes the lessons of a request that was answered. Only then is a limit
+// kept, since an overflow that no smaller request cured had another cause.
+func (m *Model) learn(req llm.Request, usage llm.Usage, overflowed bool, limit int) {
+	// The ballast keeps a provider's fixed overhead on a small request from
+	// being taken for a ratio.
+	const ballast, least, most = 2000, 0.5, 4
+	estimate := Estimate(req)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if overflowed {
+		m.ceiling = limit
+	}
+	if m.ceiling > 0 && estimate > m.ceiling {
+		m.ceiling = 0 // proved wrong
+	}
+	// A count far below the estimate is missing, or is of a request that the server cut short.
+	if float64(usage.Input) >= least*float64(estimate) {
+		m.scale = min(float64(usage.Input+ballast)/float64(estimate+ballast), most)
+	}
+}
+
+// tooLarge explains a request that no compaction can help. refusal is the
+// provider's, or nil if the request was not sent.
+func (m *Model) tooLarge(req llm.Request, refusal error) error {
+	fixed := m.corrected(Estimate(llm.Request{System: req.System, Tools: req.Tools}))
+	prompt := m.corrected(weigh(essentials(req).Messages, -1))
+	mend := "use fewer tools or shorter instructions"
+	if prompt > fixed {
+		mend = "shorten the prompt, or put its text in a file for the model to read in parts"
+	}
+	sizes := fmt.Sprintf("the system prompt and tools take about %d tokens and the last prompt about %d", fixed, prompt)
+	if refusal == nil {
+		return fmt.Errorf("%w of %d tokens: %s; %s, or raise the context window", llm.ErrOverflow, m.window, sizes, mend)
+	}
+	return fmt.Errorf("%w; compaction did not help, so the history is as it was: %s; %s, or use a model with a larger window",
+		refusal, sizes, mend)
+}
