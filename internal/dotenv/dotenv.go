@@ -22,7 +22,8 @@ type Entry struct {
 }
 
 var (
-	assignment = regexp.MustCompile(`^(?:export\s+|(?i:set\s+|\$env:))?([A-Za-z_][\w.]*)\s*[=:]\s*`)
+	assignment = regexp.MustCompile(`^(?:export\s+|(?i:set\s+|\$env:))?([A-Za-z_][\w.]*)[\s\pZ\p{Cf}]*[=:]`)
+	comment    = regexp.MustCompile(`[\s\pZ]#.*`)
 	firstWord  = regexp.MustCompile(`^(?:export\s+)?([A-Z][A-Z0-9_]*)\b`)
 )
 
@@ -80,7 +81,7 @@ func parseValue(raw string) (value, fault string) {
 		raw = strings.ReplaceAll(raw, `\$`, "$")
 	}
 	if raw != "" && !strings.ContainsAny(raw[:1], `"'`) {
-		raw, _, _ = strings.Cut(raw, " #") // godotenv cuts at the last one
+		raw = comment.ReplaceAllString(raw, "") // godotenv cuts at the last one
 	}
 	values, err := godotenv.Unmarshal("V=" + strings.ReplaceAll(raw, "$", dollar) + "\n")
 	if err != nil {

@@ -17,6 +17,7 @@ func TestValues(t *testing.T) {
 		`K=a=b==`: "a=b==", `K=a#b`: "a#b", `K=a # b # c`: "a", `K="a" # b`: "a", `K= # put it here`: "", `K=`: "",
 		`K=ab$CD9ef`: "ab$CD9ef", `K="ab$CD"`: "ab$CD", `K=ab\$CD`: "ab$CD", `K='a\$b'`: `a\$b`, `K=${X}`: "${X}",
 		"K=\u3000a\u200b": "a", "K=\"one\ntwo\"": "one\ntwo", `K=中文`: "中文",
+		"K\u00a0=\u00a0a": "a", "K=a\u3000# b": "a", "K=a\t# b\t# c": "a",
 	} {
 		assert.Equal(t, []Entry{{Line: 1, Name: "K", Value: want}}, Parse(line), line)
 	}
@@ -57,7 +58,7 @@ func TestReadText(t *testing.T) {
 		assert.Equal(t, want, got, "%q", content)
 	}
 
-	require.NoError(t, os.WriteFile(path, []byte(strings.Repeat("#", maxSize+1)), 0o600))
+	require.NoError(t, os.WriteFile(path, []byte(strings.Repeat("#", MaxSize+1)), 0o600))
 	_, err := ReadText(path)
 	assert.ErrorContains(t, err, "1 MiB")
 	_, err = ReadText(t.TempDir())

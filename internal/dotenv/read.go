@@ -11,7 +11,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const maxSize = 1 << 20
+// MaxSize is the limit on a settings file, in bytes.
+const MaxSize = 1 << 20
 
 // ReadText returns a settings file as UTF-8 with LF line endings, whether it
 // was saved with a byte order mark, as UTF-16, or with CRLF or CR.
@@ -28,11 +29,11 @@ func ReadText(path string) (string, error) {
 		return "", err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxSize+1))
+	data, err := io.ReadAll(io.LimitReader(f, MaxSize+1))
 	if err != nil {
 		return "", err
 	}
-	if len(data) > maxSize {
+	if len(data) > MaxSize {
 		return "", fmt.Errorf("%s is over the limit of 1 MiB for a settings file; move what is not a setting elsewhere", path)
 	}
 
