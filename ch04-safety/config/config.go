@@ -1,0 +1,107 @@
+// Package config turns flags, variables and files into one set of settings,
+// and remembers where each value came from.
+//
+// Two of those files belong to the project, and a project may be a stranger's.
+// Until the user trusts it, it may narrow what the agent does but not widen
+// it, and it may not say where the user's key goes.
+package config
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rung/rung/ch04-safety/permit"
+)
+
+// Input is what [Load] knows of the process.
+type Input struct {
+	Dir string   // the workspace
+	Env []string // as from os.Environ
+	// Flags holds the flags that were given, by setting name: "max_steps", or
+	// "max-steps". Repeats add up for a list; otherwise the last one counts.
+	Flags map[string][]string
+}
+
+// Settings are safe to print: no key shows.
+type Settings struct {
+	Folders  Folders
+	Provider Provider
+	Silence  time.Duration // how long a stream may say nothing
+
+	Mode        permit.Mode
+	Allow, Deny []permit.Rule
+	Sandbox     Sandbox
+
+	// Limits on one turn. Zero is no limit.
+	MaxSteps  int
+	MaxTokens int
+	MaxCost   float64 // US dollars
+	MaxTime   time.Duration
+
+	CheckpointMiB int // the disk space that undo may take
+
+	// Warnings are lines for the user to read.
+	Warnings []string
+	// Ignored is not nil if some of the project's settings wait for trust.
+	// Show it as a warning, or ask, call its Trust and load again.
+	Ignored *TrustError
+
+	values     []Value
+	secrets    []Key
+	commandEnv func() []string // a func, so that fmt cannot look inside
+}
+
+// Sandbox is what a confined command may do beyond the usual.
+type Sandbox struct {
+	Network        bool
+	Writable       []string // absolute paths of folders
+	AutoOnLandlock bool     // allow mode auto where Landlock is all there is
+}
+
+// Load reads the settings and writes nothing. Every error is a mistake in the
+// settings, worded for the user. Three of them can be settled with a question
+// and a second Load: [*TrustError], [*ChoiceError] and [*KeyError].
+func Load(in Input) (*Settings, error) {
+	folders, err := Locate(in.Dir, in.Env)
+	if err != nil {
+		return nil, err
+	}
+	layers, project, err := readLayers(in, folders)
+	if err != nil {
+		return nil, err
+	}
+	s := &Settings{Folders: folders}
+	ignored := s.apply(layers)
+
+	route, err := layers.route()
+	if err != nil {
+		return nil, err
+	}
+	if culprit, why := layers.guard(route, s.Mode); why != "" {
+		return nil, project.refuse(culprit, why, ignored)
+	}
+	if err := s.connect(layers, route); err != nil {
+		return nil, err
+	}
+	s.Ignored = project.ignore(ignored)
+	s.gatherSecrets(layers, route, in.Env)
+	return s, nil
+}
+
+// apply stores the layers weakest first. That gives the strongest the last
+// word, and weighs a project's value against what the user has without it.
+func (s *Settings) apply(ls layers) (ignored []entry) {
+	for _, layer := range slices.Backward(ls) {
+		s.Warnings = append(s.Warnings, layer.warnings...)
+		for _, e := range layer.entries {
+			switch {
+			case layer.untrusted && e.setting.widens(s, e.value):
+				ignored = append(ignored, e)
+			case e.setting.store != nil:
+				e.setting.store(s, e.value)
+				s.record(e)
+			}
+		}
+	}
+	return ignored
+}

@@ -1,0 +1,137 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// A Provider is all that an adapter needs to reach a model.
+type Provider struct {
+	Name    string // a preset, one of the user's, "custom" for a bare URL, or [Practice]
+	API     string // the protocol: "chat" for chat completions
+	BaseURL string // with no final slash; "" for [Practice]
+	Key     Key
+	Model   string
+	Effort  string // "" leaves it to the model
+	Headers Headers
+	Extra   map[string]any // more fields for each request's body
+
+	ContextWindow int    // in tokens
+	Price         *Price // nil if unknown
+
+	// Notice tells the user which provider, host and model answer, and why.
+	Notice string
+}
+
+// A Price is in US dollars per million tokens.
+type Price struct {
+	Input, Cached, Output float64
+	Date                  string // when it was looked up, as 2006-01-02; may be ""
+}
+
+// connect fills in the provider at the end of a route.
+func (s *Settings) connect(ls layers, r route) error {
+	if r.provider == Practice {
+		s.practice(ls, r)
+		return nil
+	}
+	fields := ls.sections(r.provider)
+	model, variable := fields.first("model"), fields.first("key_variable")
+	switch {
+	case !r.url.set():
+		return r.chosenBy.source.mistake("%s has no URL; set RUNG_BASE_URL, or base_url under [providers.%[1]s] in config.toml", r.provider)
+	case !model.set():
+		return r.chosenBy.source.mistake("no model is named for it; set RUNG_MODEL, --model, or model in config.toml")
+	case !r.key.set() && variable.set() && !r.away:
+		return &KeyError{Provider: r.provider, Variable: variable.text()}
+	}
+	key, err := r.key.key()
+	if err != nil {
+		return err
+	}
+
+	facts := fields.about(model.text())
+	p := Provider{Name: r.provider, Key: key, Headers: Headers{}, Extra: map[string]any{}}
+	s.values = append(s.values, Value{"provider", r.provider, r.chosenBy.source.origin()})
+	p.API = use(s, "api", fields.first("api"), "chat")
+	p.BaseURL = use(s, "base_url", r.url, "")
+	if r.key.set() {
+		s.values = append(s.values, Value{"api_key", hidden, r.key.source.origin()})
+	}
+	p.Model = use(s, "model", model, "")
+	if p.Effort = use(s, "effort", facts.first("effort"), "default"); p.Effort == "default" {
+		p.Effort = ""
+	}
+	p.ContextWindow = use(s, "context_window", facts.first("context_window"), unknownWindow)
+	if e := ls.trusted().sections(r.provider).about(p.Model).first("price"); e.set() {
+		p.Price = new(use(s, "price", e, Price{}))
+	}
+	for _, e := range slices.Backward(fields.all("headers")) {
+		maps.Copy(p.Headers, use(s, "headers", e, Headers{}))
+	}
+	for _, e := range slices.Backward(fields.all("extra")) {
+		maps.Copy(p.Extra, use(s, "extra", e, map[string]any{}))
+	}
+
+	address, _ := url.Parse(p.BaseURL) // parseURL has passed it
+	p.Notice = fmt.Sprintf("Using %s at %s, model %s (%s).", p.Name, address.Host, p.Model, r.reason())
+	s.Provider = p
+	if r.key.set() && address.Scheme == "http" && !nearby(address.Hostname()) {
+		s.Warnings = append(s.Warnings, r.url.source.remark("the key travels unencrypted; use https:// if the server offers it"))
+	}
+	s.Warnings = append(s.Warnings, ls.passedOver(r, variable.text())...)
+	return nil
+}
+
+func (s *Settings) practice(ls layers, r route) {
+	why, from := "no provider is set", "default"
+	if r.chosenBy.set() {
+		why, from = r.reason(), r.chosenBy.source.origin()
+	} else {
+		s.Warnings = append(s.Warnings, ls.nearMisses()...)
+	}
+	s.values = append(s.values, Value{"provider", Practice, from})
+	s.Provider = Provider{
+		Name: Practice, API: "chat", Model: Practice, Price: &Price{},
+		ContextWindow: use(s, "context_window", ls.sections(Practice).first("context_window"), unknownWindow),
+		Notice: "Using the practice model, which follows fixed rules and is not an LLM (" + why + "). " +
+			"For a real one, put a key such as DEEPSEEK_API_KEY or OPENAI_API_KEY in .env, or set RUNG_BASE_URL and RUNG_MODEL.",
+	}
+}
+
+// use returns an entry's value, or the fallback, and lists it among those in force.
+func use[T any](s *Settings, name string, e entry, fallback T) T {
+	value, ok := e.value.(T)
+	if !ok {
+		value = fallback
+	}
+	s.values = append(s.values, Value{name, display(value), cmp.Or(e.source.origin(), "default")})
+	return value
+}
+
+func (r route) reason() string {
+	if r.key.set() && r.key.source == r.chosenBy.source {
+		return "the only key is " + r.key.source.String()
+	}
+	why := "chosen by " + r.chosenBy.source.String()
+	if r.away && r.url.source != r.chosenBy.source {
+		why += ", URL from " + r.url.source.String()
+	}
+	if r.key.set() {
+		why += ", key from " + r.key.source.String()
+	}
+	return why
+}
+
+// nearby reports whether a host is this machine or on a private network.
+func nearby(host string) bool {
+	if ip, err := netip.ParseAddr(host); err == nil {
+		return ip.IsLoopback() || ip.IsPrivate() || ip.IsUnspecified()
+	}
+	return !strings.Contains(host, ".") || slices.Contains([]string{"localhost", "local", "internal"}, host[strings.LastIndex(host, ".")+1:])
+}

@@ -1,0 +1,161 @@
+package config
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const hidden = "[redacted]"
+
+// A Key is a secret that fmt, slog and JSON do not show. The zero Key is none.
+type Key struct {
+	text *string // a pointer, since fmt looks into an unexported field without calling String
+}
+
+// Reveal returns the key itself, or "" if there is none.
+func (k Key) Reveal() string {
+	if k.text == nil {
+		return ""
+	}
+	return *k.text
+}
+
+// String returns "[redacted]", or "" if there is no key.
+func (k Key) String() string {
+	if k.text == nil {
+		return ""
+	}
+	return hidden
+}
+
+// MarshalText returns what String does.
+func (k Key) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
+
+// Headers are sent with each request. Any may hold a key, so fmt, slog and
+// JSON show only their names.
+type Headers map[string]string
+
+// Format implements [fmt.Formatter].
+func (h Headers) Format(f fmt.State, _ rune) { fmt.Fprint(f, slices.Sorted(maps.Keys(h))) }
+
+// MarshalJSON implements [json.Marshaler].
+func (h Headers) MarshalJSON() ([]byte, error) { return json.Marshal(slices.Sorted(maps.Keys(h))) }
+
+// Secrets returns every key that Load came across, used or not, for redacting.
+// The longest come first, since one may contain another.
+func (s *Settings) Secrets() []string {
+	secrets := make([]string, len(s.secrets))
+	for i, key := range s.secrets {
+		secrets[i] = key.Reveal()
+	}
+	return secrets
+}
+
+// CommandEnv returns the environment for a command: that of [Input], less each
+// provider's key variable and any other variable that holds one of the keys.
+// Nothing from .env is in it.
+func (s *Settings) CommandEnv() []string {
+	if s.commandEnv == nil {
+		return []string{}
+	}
+	return s.commandEnv()
+}
+
+// shortestSecret is the length below which a key is a placeholder, such as
+// the "none" that a local server takes.
+const shortestSecret = 8
+
+var secretName = regexp.MustCompile(`(?i)auth|key|token|secret|password|cookie`)
+
+func (s *Settings) gatherSecrets(ls layers, r route, env []string) {
+	// An untrusted project could name PATH as its key's variable.
+	variables := map[string]bool{keyVariable: true}
+	for _, l := range ls.trusted() {
+		for _, fields := range l.providers {
+			if e := fields["key_variable"]; e.set() {
+				variables[foldName(e.text())] = true
+			}
+		}
+	}
+
+	found := map[string]bool{} // true if it is the user's
+	add := func(text string, l *layer) {
+		if text = bare(text); len(text) >= shortestSecret {
+			found[text] = found[text] || !l.untrusted
+		}
+	}
+	if r.key.set() {
+		add(r.key.text(), r.key.layer)
+	}
+	for _, l := range ls {
+		for name := range variables {
+			add(l.variables[name].text(), l)
+		}
+		for _, e := range l.keys {
+			add(e.text(), l)
+		}
+		for _, fields := range l.providers {
+			headers, _ := fields["headers"].value.(Headers)
+			for name, value := range headers {
+				if secretName.MatchString(name) {
+					add(value, l)
+				}
+			}
+		}
+	}
+	for _, text := range slices.SortedFunc(maps.Keys(found), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }) {
+		s.secrets = append(s.secrets, Key{&text})
+	}
+
+	// A project's "key" could be a piece of PATH, so only a whole match counts.
+	clean := slices.DeleteFunc(append([]string{}, env...), func(pair string) bool {
+		name, value, _ := strings.Cut(pair, "=")
+		for text, users := range found {
+			if value == text || users && strings.Contains(value, text) {
+				return true
+			}
+		}
+		return variables[foldName(name)]
+	})
+	s.commandEnv = func() []string { return slices.Clone(clean) }
+}
+
+// key checks a key only once it is to be sent: an application's own .env may
+// hold anything under the name of a provider that Rung does not use.
+func (e entry) key() (Key, error) {
+	if !e.set() {
+		return Key{}, nil
+	}
+	if e.fault != "" {
+		return Key{}, e.source.mistake("%s", e.fault)
+	}
+	text, err := parseKey(e.text())
+	if err != nil {
+		return Key{}, e.source.mistake("%v", err)
+	}
+	return Key{&text}, nil
+}
+
+var reference = regexp.MustCompile(`^\$[A-Z][A-Z_0-9]*$|\$[{(]|^%\w+%$`)
+
+func parseKey(text string) (string, error) {
+	text = bare(text)
+	switch {
+	case text == "":
+		return "", errors.New("the key is empty")
+	case reference.MatchString(text):
+		return "", errors.New("this refers to another variable, and Rung expands none; write the key itself")
+	case strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' || r == '"' }):
+		return "", errors.New("the key has a space, a quote, a line break or a character outside ASCII in it; copy it again")
+	}
+	return text, nil
+}
+
+// bare returns a key without what was pasted along with it.
+func bare(text string) string { return strings.TrimPrefix(tidy(text), "Bearer ") }

@@ -1,0 +1,48 @@
+package config
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestNoKeyPrintsByAccident(t *testing.T) {
+	s := setup{
+		user:    "provider = 'corp'\n" + corp + "headers = {X-Auth = 'hush-header'}",
+		project: "mode = 'full'",
+		env:     words("CORP_KEY=hush-used OPENAI_API_KEY=hush-unused DB_PASSWORD=hush-other"),
+		dotenv:  "ARK_API_KEY=hush-dotenv",
+	}.on(t).load()
+	require.Equal(t, "hush-used", s.Provider.Key.Reveal())
+
+	var out bytes.Buffer
+	for _, v := range []any{s, *s, s.Provider, s.Provider.Key, s.Provider.Headers, s.Values(), s.Ignored, *s.Ignored, struct{ k Key }{s.Provider.Key}} {
+		for _, verb := range words("%v %+v %#v %s %q %d") {
+			fmt.Fprintf(&out, verb, v)
+		}
+		require.NoError(t, json.NewEncoder(&out).Encode(v))
+		slog.New(slog.NewTextHandler(&out, nil)).Info("", "v", v)
+		slog.New(slog.NewJSONHandler(&out, nil)).Info("", "v", v)
+	}
+	assert.NotContains(t, out.String(), "hush")
+	assert.Equal(t, words("hush-dotenv hush-header hush-unused hush-used"), s.Secrets())
+}
+
+func TestCommandEnv(t *testing.T) {
+	kept := words("PATH=/usr/local/bin:/bin RUNG_MODEL=m SHELL=/bin/sh")
+	m := setup{
+		user: corp, flags: words("provider=corp"),
+		env: append(words("CORP_KEY=corporate RUNG_API_KEY='general-key' GEMINI_API_KEY=g ALIAS=corporate URL=https://a.test?k=general-key SAVED=saved-key"), kept...),
+		// An untrusted project cannot have a variable removed.
+		project: "providers.x.key_variable = 'SHELL'", dotenv: "ARK_API_KEY=/usr/local/bin\nPORT=1",
+	}.on(t)
+	_, err := m.SaveKey("openai", "saved-key")
+	require.NoError(t, err)
+	assert.Equal(t, append(m.Env[:1:1], kept...), m.load().CommandEnv())
+	assert.NotNil(t, new(Settings).CommandEnv(), "to os/exec, nil means the whole environment")
+}
