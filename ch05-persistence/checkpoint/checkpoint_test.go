@@ -1,0 +1,278 @@
+package checkpoint
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch03-tools/tool"
+)
+
+func TestReadingPaysNothing(t *testing.T) {
+	r := newRig(t, tree{"a": "1"}, func(c *Config) { c.ReadOnly = func(e tool.Effect) bool { return e.Command == "ls" } })
+	r.Begin(r.ctx, tool.Effect{Reads: []string{"a"}})()
+	r.Begin(r.ctx, tool.Effect{Command: "ls"})()
+	_, err := r.Undo(r.ctx)
+	assert.ErrorIs(t, err, ErrNothing)
+	assert.NoDirExists(t, r.config.Store)
+}
+
+func TestMiddlewareEndsOnEveryPath(t *testing.T) {
+	for _, how := range []string{"cancel", "panic"} {
+		r := newRig(t, nil)
+		ctx, cancel := context.WithCancel(r.ctx)
+		handler := r.Middleware(func(context.Context, *tool.Request) (llm.Result, error) {
+			r.put("a", "1")
+			if cancel(); how == "panic" {
+				panic(how)
+			}
+			return llm.Result{}, ctx.Err()
+		})
+		func() {
+			defer func() { _ = recover() }()
+			_, _ = handler(ctx, &tool.Request{})
+		}()
+		assert.Equal(t, Report{Session: "s", Removed: []string{"a"}}, r.undo(), how)
+
+		result, err := handler(ctx, &tool.Request{})
+		assert.ErrorIs(t, err, context.Canceled)
+		assert.True(t, result.Failed)
+		assert.Empty(t, r.tree(), "a call whose checkpoint was cancelled must not run")
+		assert.Empty(t, r.notices)
+	}
+}
+
+func TestTheTurnMayBeNamedLate(t *testing.T) {
+	r := newRig(t, nil)
+	r.now = Turn{}
+	r.command(func() { r.now = Turn{"late", 7}; r.put("a", "1") })
+	report, err := r.Rewind(r.ctx, Turn{"late", 7})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"a"}, report.Removed)
+}
+
+func TestWithoutASessionEachCallIsATurn(t *testing.T) {
+	r := newRig(t, nil, func(c *Config) { c.Turn = nil })
+	r.command(func() { r.put("a", "1") })
+	r.command(func() { r.put("b", "1") })
+	assert.Equal(t, []string{"b"}, r.undo().Removed)
+}
+
+func TestDeclaredWrites(t *testing.T) {
+	start := tree{".gitignore": "*.log\nout/", "a.log": "1", "out/x": "1", "other": "1", "dir/f": "1"}
+	r := newRig(t, start)
+	r.command(func() { r.put("a.log", "2"); r.put("other", "mine") }, "a.log")
+	r.command(func() { r.put("out/x", "2") }, r.path("out/x"))
+	r.command(func() { r.put("new/deep/b.log", "2") }, "new/deep/b.log")
+	r.command(func() { r.rm("dir/f"); r.put("dir/g", "2") }, "dir")
+	assert.Zero(t, r.count("workspaces"), "the tree was never walked")
+
+	r.undo()
+	start["other"] = "mine"
+	assert.Equal(t, start, r.tree())
+}
+
+func TestDeclaredWritesThroughLinks(t *testing.T) {
+	start := tree{"real/f": "1", "dir": "-> real", "file": "-> real/f", "dangling": "-> real/new", "replaced": "-> real/f"}
+	r := newRig(t, start)
+	for _, name := range []string{"dir/g", "file", "dangling"} {
+		r.command(func() { r.put(name, "2") }, name)
+	}
+	r.command(func() { r.rm("replaced"); r.put("replaced", "2") }, "replaced")
+	assert.Equal(t, []string{"real/g", "real/new"}, r.undo().Removed)
+	assert.Equal(t, start, r.tree())
+}
+
+func TestDeclaredWritesThatUndoMustNotTouch(t *testing.T) {
+	r, elsewhere := newRig(t, tree{".git/config": "1"}), newRig(t, tree{"f": "1"})
+	r.command(func() { elsewhere.put("f", "22"); r.put(".git/config", "22"); r.put("d/.git/x", "") },
+		elsewhere.path("f"), ".git/config", "d/.git/x")
+	assert.Equal(t, map[string]string{
+		elsewhere.path("f"): outside.reason(), ".git/config": private.reason(), "d/.git/x": private.reason(),
+	}, r.undo().Uncovered)
+	assert.Equal(t, tree{"f": "22"}, elsewhere.tree())
+	assert.Equal(t, tree{".git/config": "22", "d/.git/x": ""}, r.tree())
+}
+
+func TestRungsOwnFilesInTheWorkspace(t *testing.T) {
+	r := newRig(t, tree{"data/sessions.db": "1"}, func(c *Config) {
+		c.Store, c.Skip = filepath.Join(c.Dir, ".local", "store"), []string{filepath.Join(c.Dir, "data"), filepath.Dir(c.Dir)}
+	})
+	r.command(func() { r.put("a", "1"); r.put("data/sessions.db", "2") })
+	assert.Equal(t, Report{Session: "s", Removed: []string{"a"}}, r.undo())
+	unixOnly(t)
+	assert.Equal(t, os.FileMode(0o700), r.mode(".local/store"))
+	for _, name := range []string{databaseName, databaseName + "-wal"} {
+		assert.Equal(t, os.FileMode(0o600), r.mode(".local/store/"+name))
+	}
+}
+
+func TestAHugeFolder(t *testing.T) {
+	start := tree{"top": "1", "src/main": "1", "video": strings.Repeat("x", smallFile+1)}
+	for i := range 50 {
+		start[fmt.Sprint("mail/", i)] = "1"
+	}
+	r := newRig(t, start)
+	r.limits.names, r.limits.bytes = 20, smallFile
+	r.command(func() { r.put("top", "2"); r.rm("src"); r.rm("mail/1"); r.put("mail/new", "2") })
+	r.command(func() { r.put("mail/2", "2") }, "mail/2")
+	r.command(func() {})
+	require.Len(t, r.notices, 1)
+	assert.Contains(t, r.notices[0], "mail/, video")
+
+	r.undo()
+	delete(start, "mail/1")
+	start["mail/new"] = "2"
+	assert.Equal(t, start, r.tree())
+}
+
+func TestAFloodOfNewFilesHidesNoOtherChange(t *testing.T) {
+	r := newRig(t, tree{"z/z/old": "1"})
+	r.limits.names = 10
+	r.command(func() {
+		for i := range 30 {
+			r.put(fmt.Sprintf("a%d/%d", i%5, i), "")
+		}
+		r.put("z/z/old", "2")
+	})
+	report := r.undo()
+	assert.Equal(t, []string{"z/z/old"}, report.Restored)
+	assert.Equal(t, excess.reason(), report.Uncovered["a4"])
+}
+
+func TestASlowFolderIsGivenUpOn(t *testing.T) {
+	r := newRig(t, tree{"a": "1"})
+	r.limits.patience = 0
+	r.command(func() { r.put("b", "1") })
+	assert.Len(t, r.notices, 1)
+	assert.Equal(t, r.limits.shortPatience, r.limits.patience)
+	_, err := r.Undo(r.ctx)
+	assert.ErrorIs(t, err, ErrNothing)
+}
+
+func TestAFailureIsOneNotice(t *testing.T) {
+	for name, c := range map[string]struct {
+		spoil func(*rig)
+		want  string
+	}{
+		"no folder": {func(r *rig) { require.NoError(r, os.WriteFile(r.config.Store, nil, 0o600)) }, "store #1"},
+		"full disk": {func(r *rig) { r.sql("PRAGMA max_page_count = 1") }, "full"},
+		"newer":     {func(r *rig) { r.sql("PRAGMA user_version = 2"); r.restart() }, "upgrade Rung"},
+		"damaged": {func(r *rig) {
+			require.NoError(r, os.Mkdir(r.config.Store, 0o700))
+			require.NoError(r, os.WriteFile(filepath.Join(r.config.Store, databaseName), []byte(strings.Repeat("junk", 100)), 0o600))
+		}, "To start afresh"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, tree{"a": noise(100_000)})
+			c.spoil(r)
+			r.command(func() { r.put("b", "1") })
+			r.command(func() { r.put("b", "2") })
+			require.Len(t, r.notices, 1)
+			assert.Contains(t, r.notices[0], c.want)
+		})
+	}
+}
+
+func TestAnEndThatFailsIsMadeUpLater(t *testing.T) {
+	r := newRig(t, tree{"a": "1"})
+	r.command(func() { r.sql("PRAGMA max_page_count = 1"); r.rm("a"); r.put("b", noise(100_000)) })
+	assert.Len(t, r.notices, 1)
+	r.restart()
+	assert.Equal(t, []string{"a"}, r.undo().Restored)
+}
+
+func TestTheStoreMayBeDeleted(t *testing.T) {
+	unixOnly(t)
+	r := newRig(t, tree{"a": "1"})
+	settle(t, r.path("a"))
+	r.command(func() {})
+	require.NoError(t, os.RemoveAll(r.config.Store))
+	r.command(func() { r.rm("a") })
+	r.restart()
+	r.undo()
+	assert.Equal(t, tree{"a": "1"}, r.tree())
+}
+
+func noise(n int) string {
+	b := make([]byte, n)
+	_, _ = rand.Read(b) // it cannot fail
+	return string(b)
+}
+
+func TestContentIsStoredOnce(t *testing.T) {
+	data := noise(200_000)
+	r := newRig(t, tree{"a": data, "b": data})
+	other := newRig(t, tree{"c": data}, func(c *Config) { c.Store = r.config.Store })
+	r.command(func() { r.put("d", data) })
+	other.command(func() { other.rm("c") })
+	assert.Equal(t, 1, r.count("blobs WHERE length(data) > 1000"))
+	assert.Equal(t, []string{"d"}, r.undo().Removed, "each workspace has its own turns")
+}
+
+func TestQuota(t *testing.T) {
+	const quota = 2 << 20
+	r := newRig(t, tree{"same": "1"}, func(c *Config) { c.Quota = quota })
+	var versions []string
+	for range 40 {
+		versions = append(versions, noise(100_000))
+		r.command(func() { r.put("a", versions[len(versions)-1]) })
+		r.nextTurn()
+		used, err := r.store.used()
+		require.NoError(t, err)
+		require.LessOrEqual(t, used, int64(quota))
+	}
+	r.restart()
+	info, err := os.Stat(filepath.Join(r.config.Store, databaseName))
+	require.NoError(t, err)
+	assert.LessOrEqual(t, info.Size(), int64(quota))
+
+	r.command(func() { r.rm("same") })
+	report, err := r.Rewind(r.ctx, Turn{"s", 1})
+	require.NoError(t, err)
+	assert.True(t, report.Expired)
+	assert.Equal(t, "1", r.tree()["same"])
+	assert.Contains(t, versions[10:35], r.tree()["a"], "the newest turns were kept, and the oldest dropped")
+	assert.Empty(t, r.notices)
+}
+
+func TestATurnLargerThanTheQuota(t *testing.T) {
+	r := newRig(t, nil, func(c *Config) { c.Quota = 2 << 20 })
+	for i := range 12 {
+		r.command(func() { r.put(fmt.Sprint(i), noise(200_000)) }, fmt.Sprint(i))
+	}
+	require.Len(t, r.notices, 1)
+	assert.Contains(t, r.notices[0], "do not fit in the quota of 2 MiB")
+}
+
+// Each Keeper has its own connection and its own locks, as a process would.
+func TestManyKeepersShareAStoreThatIsBeingPruned(t *testing.T) {
+	store := filepath.Join(t.TempDir(), "store")
+	var all sync.WaitGroup
+	for range 6 {
+		r := newRig(t, tree{"shared": "the same everywhere"}, func(c *Config) { c.Store, c.Quota = store, 4<<20 })
+		all.Go(func() {
+			for range 12 {
+				want := r.tree()
+				r.command(func() { r.rm("shared"); r.put("big", noise(100_000)) })
+				if _, err := r.Undo(r.ctx); assert.NotErrorIs(t, err, errDamaged) && err == nil {
+					assert.Equal(t, want, r.tree())
+				}
+				r.rm("big")
+				r.put("shared", "the same everywhere")
+				r.nextTurn()
+			}
+			assert.Empty(t, r.notices)
+		})
+	}
+	all.Wait()
+}
