@@ -107,10 +107,14 @@ func replace(t *turn, path, old, replacement string) string {
 }
 
 func recall(t *turn, _ []string) string {
-	if len(t.earlier) == 0 {
-		return "Nothing: this is the first message in the history that I was sent."
+	answer := "I was sent no earlier message of yours."
+	if len(t.earlier) > 0 {
+		answer = "In the history that I was sent, you said:\n" + excerpt("- "+strings.Join(t.earlier, "\n- "))
 	}
-	return "In the history that I was sent, you said:\n" + excerpt("- "+strings.Join(t.earlier, "\n- "))
+	for _, note := range t.notes {
+		answer += "\nThe agent added a note:\n" + excerpt(note)
+	}
+	return answer
 }
 
 // fileName drops the sentence's punctuation, but not the dots of "." or "..".

@@ -50,6 +50,7 @@ type args map[string]any
 type turn struct {
 	prompt, fault string
 	earlier       []string // what the user said before
+	notes         []string
 	tools         []string
 	usedIDs       []string
 	results       []string // of this turn, not yet taken by the rule
@@ -64,6 +65,10 @@ func newTurn(r request) *turn {
 	for _, m := range r.Messages {
 		switch m.Role {
 		case "user":
+			if note, ok := strings.CutPrefix(m.text(), "<note>\n"); ok { // the agent's own words
+				t.notes = append(t.notes, strings.TrimSuffix(note, "\n</note>"))
+				continue
+			}
 			if t.prompt != "" {
 				t.earlier = append(t.earlier, t.prompt)
 			}

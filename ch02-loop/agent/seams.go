@@ -13,6 +13,14 @@ type Runner interface {
 	Run(ctx context.Context, prompt llm.Message) (llm.Message, error)
 }
 
+// RunnerFunc lets a function be a Runner.
+type RunnerFunc func(context.Context, llm.Message) (llm.Message, error)
+
+// Run calls f.
+func (f RunnerFunc) Run(ctx context.Context, prompt llm.Message) (llm.Message, error) {
+	return f(ctx, prompt)
+}
+
 // Tools is what a model can do.
 type Tools interface {
 	// Specs describes the tools as they are now.

@@ -83,6 +83,9 @@ func InCall(ctx context.Context, id string) context.Context {
 	return context.WithValue(ctx, scopeKey{}, s)
 }
 
+// Call returns the id of the tool call that ctx is in, or "".
+func Call(ctx context.Context) string { return scopeOf(ctx).call }
+
 // A Notice is something that the user should know, and that stops nothing.
 type Notice struct {
 	Text string `json:"text"`

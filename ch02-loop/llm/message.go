@@ -13,7 +13,7 @@ const (
 	User      Role = "user"
 	Assistant Role = "assistant"
 	Tool      Role = "tool" // holds exactly one Result
-	Note      Role = "note" // from the program, such as a summary; sent as if from the user
+	Note      Role = "note" // text from the program, such as a summary
 )
 
 // A Message is one entry in a history. Once there, it is never changed.

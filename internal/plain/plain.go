@@ -61,12 +61,15 @@ func Tail(s string, n int) string {
 	return s[start:]
 }
 
+// Redacted is what Redact leaves in the place of a secret.
+const Redacted = "[redacted]"
+
 // Redact hides each secret in s. Very short ones are placeholders, such as
 // the "none" that a local server takes, and hiding them would garble s.
 func Redact(s string, secrets ...string) string {
 	for _, secret := range secrets {
 		if len(secret) >= 8 {
-			s = strings.ReplaceAll(s, secret, "[redacted]")
+			s = strings.ReplaceAll(s, secret, Redacted)
 		}
 	}
 	return s

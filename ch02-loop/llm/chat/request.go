@@ -114,6 +114,8 @@ func (m *Model) messages(req llm.Request, q quirks) []message {
 			}
 		case msg.Role == llm.Assistant:
 			out = append(out, m.assistant(msg, q))
+		case msg.Role == llm.Note: // the API has no role for it, and the model must not take it for the user's words
+			addUser(llm.Parts{llm.Text("<note>\n" + msg.Text() + "\n</note>")})
 		default:
 			addUser(msg.Parts)
 		}

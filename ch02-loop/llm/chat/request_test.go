@@ -37,7 +37,7 @@ func TestRequestBody(t *testing.T) {
 			{"role":"assistant","content":"","tool_calls":[{"id":"a","type":"function","function":{"name":"made_up_name","arguments":"{}"}}]},
 			{"role":"tool","tool_call_id":"a","content":"(no output)"},
 			{"role":"user","content":[{"type":"text","text":"The images from those tool results:"},{"type":"image_url","image_url":{"url":"data:image/png;base64,eA=="}}]},
-			{"role":"user","content":"note"}
+			{"role":"user","content":"<note>\nnote\n</note>"}
 		]}`, string(server.Last().Body))
 }
 
