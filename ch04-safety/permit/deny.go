@@ -2,7 +2,6 @@ package permit
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/rung/rung/ch04-safety/internal/cmdline"
 )
@@ -10,41 +9,46 @@ import (
 // denyLine applies the deny rules, which hold in every mode. What one surely
 // names is refused. What one may name asks, and no rule or mode settles that.
 func (j *judge) denyLine(line cmdline.Line) {
-	files := slices.Clone(line.Redirects)
-	for _, part := range line.Parts {
-		files = append(files, part.Files...)
-	}
 	for _, m := range j.deny {
-		unsure := func(what string) {
-			j.concerns = append(j.concerns, concern{why: fmt.Sprintf("%s, so it may break the deny rule %s", what, m.Rule)})
-		}
-		if m.tool == runCommand && m.pattern == "" {
-			j.forbid(m.Rule, "every command")
-		}
 		if line.Blind && (m.tool == runCommand || m.covers(cmdline.Write, "", true)) {
-			unsure("the command cannot be checked: " + line.Doubt)
+			j.mayBreak(m.Rule, "the command cannot be checked: "+line.Doubt)
 		}
-		for _, part := range line.Parts {
-			if m.tool != runCommand {
-				break
-			}
-			if surely, maybe := m.command.Denies(part); surely {
-				j.forbid(m.Rule, quote(part))
-			} else if maybe && !line.Blind {
-				unsure("some of " + quote(part) + " is known only when it runs")
-			}
-		}
-		if i := slices.IndexFunc(files, func(f cmdline.File) bool { return f.Path == "" && m.covers(f.Use, "", true) }); i >= 0 {
-			unsure("where " + clip(files[i].Written) + " leads is known only when the command runs")
+		if m.tool == runCommand {
+			j.denyParts(m, line)
 		}
 	}
+	j.denyFiles(line.Files())
+}
+
+func (j *judge) mayBreak(rule Rule, why string) {
+	j.concerns = append(j.concerns, concern{why: fmt.Sprintf("%s, so it may break the deny rule %s", why, rule)})
+}
+
+func (j *judge) denyParts(m matcher, line cmdline.Line) {
+	if m.pattern == "" {
+		j.forbid(m.Rule, "every command")
+	}
+	for _, part := range line.Parts {
+		if surely, maybe := m.command.Denies(part); surely {
+			j.forbid(m.Rule, quote(part))
+		} else if maybe && !line.Blind {
+			j.mayBreak(m.Rule, "some of "+quote(part)+" is known only when it runs")
+		}
+	}
+}
+
+func (j *judge) denyFiles(files []cmdline.File) {
 	seen := map[string]bool{}
 	for _, f := range files {
 		key := fmt.Sprint(f.Path, f.Use, f.Tree)
-		if f.Path == "" || seen[key] || !j.deny.guards(f.Use, "") {
+		rule, guarded := j.deny.guarding(f.Use, "")
+		if !guarded || seen[key] {
 			continue
 		}
-		seen[key] = true
+		if seen[key] = true; f.Path == "" {
+			j.mayBreak(rule, unknownPath(f))
+			continue
+		}
 		p := j.guard.layout.find(f.Path)
 		if rule, ok := j.deny.forbidding(p, f.Use, ""); ok {
 			j.forbid(rule, p.String())
@@ -56,7 +60,7 @@ func (j *judge) denyLine(line cmdline.Line) {
 
 // denyUnder refuses a call that takes in a whole folder with a denied file in it.
 func (j *judge) denyUnder(top place, use cmdline.Use, tree *cmdline.Tree) []concern {
-	if !j.deny.guards(use, j.tool) {
+	if _, guarded := j.deny.guarding(use, j.tool); !guarded {
 		return nil
 	}
 	complete := j.survey(top, tree, func(p place, _ bool) bool {

@@ -21,6 +21,8 @@ const password = "plum-orchard-73"
 // workspace makes the folders that testdata/commands.txt describes.
 func workspace(t testing.TB) string {
 	dir := filepath.Join(resolve(t.TempDir()), "work")
+	t.Setenv("HOME", filepath.Join(dir, "../user"))
+	t.Setenv("USERPROFILE", filepath.Join(dir, "../user"))
 	for _, name := range []string{
 		"README.md", "main.go", "go.mod", "package.json", ".env.example", ".git/config",
 		"src/app.go", "docs/guide.md", "bare/HEAD", "links/plain.txt",
@@ -103,11 +105,11 @@ type bench struct {
 	set *tool.Set
 }
 
-func newBench(t testing.TB, c Config, more ...tool.Tool) bench {
+func newBench(t testing.TB, c Config) bench {
 	g := New(c)
 	g.layout.temporary = nil // the fixture's outside lies in the temporary folder
 	runner := g.Runner(side("inside"), side("outside"))
-	tools := append(files.Tools(files.Config{Dir: c.Dir, Open: g.Open, Hide: g.Hide}), more...)
+	tools := files.Tools(files.Config{Dir: c.Dir, Open: g.Open, Hide: g.Hide})
 	tools = append(tools, shell.Tool(shell.Config{Dir: c.Dir, Runner: runner, Outside: runner}))
 	return bench{g, t, tool.NewSet(tools, g.Middleware)}
 }

@@ -35,11 +35,11 @@ var errMoved = errors.New("it leads through a link that was not there when the c
 // That place was found by following every link, so any link on the way to it
 // now is a new one, and is refused.
 func (g *Guard) Open(ctx context.Context, path string) (*os.Root, string, error) {
-	real, ok := grantOf(ctx).paths[path]
+	resolved, ok := grantOf(ctx).paths[path]
 	if !ok {
 		return nil, "", errors.New("the call did not declare this path, so it was not approved")
 	}
-	root, rest, err := g.start(real)
+	root, rest, err := g.start(resolved)
 	if err != nil {
 		return nil, "", err
 	}
@@ -68,14 +68,14 @@ func (g *Guard) Open(ctx context.Context, path string) (*os.Root, string, error)
 
 // start opens the workspace or, for a place outside it, the highest folder on
 // the way from which all the others can be opened.
-func (g *Guard) start(real string) (root *os.Root, rest string, err error) {
+func (g *Guard) start(resolved string) (root *os.Root, rest string, err error) {
 	top := g.layout.dir
-	if _, inside := under(top, real); !inside {
-		for top = real; filepath.Dir(top) != top && !closed(filepath.Dir(top)); {
+	if _, inside := under(top, resolved); !inside {
+		for top = resolved; filepath.Dir(top) != top && !closed(filepath.Dir(top)); {
 			top = filepath.Dir(top)
 		}
 	}
-	rest, ok := under(top, real)
+	rest, ok := under(top, resolved)
 	if !ok || resolve(top) != top {
 		return nil, "", errMoved
 	}
@@ -107,7 +107,11 @@ func enter(parent *os.Root, name string, seen fs.FileInfo) (*os.Root, error) {
 // Hide is for files.Config. It reports whether a search must pass over a file,
 // which is so if the file is denied, or secret and named by no allow rule.
 func (g *Guard) Hide(path string) bool {
-	now, p := g.current(), g.layout.classify(path, path)
+	now := g.current()
+	if _, guarded := now.deny.guarding(cmdline.Read, "grep"); !guarded && !IsSecret(path) && innermost(g.layout.private, path, fold) == 0 {
+		return false // as for nearly every file of a search
+	}
+	p := g.layout.classify(path, path)
 	_, denied := now.deny.forbidding(p, cmdline.Read, "grep")
 	return denied || p.secret && now.mode != Full && !now.allow.permitting(p, cmdline.Read, "grep")
 }

@@ -186,8 +186,8 @@ func TestSearchPassesOverWhatMayNotBeRead(t *testing.T) {
 	found := func(c Config) (names []string) {
 		c.Dir = dir
 		for line := range strings.Lines(newBench(t, c).text("grep", "pattern", password)) {
-			if strings.Contains(line, password) {
-				names = append(names, line[:strings.Index(line, ":")])
+			if name, text, _ := strings.Cut(line, ":"); strings.Contains(text, password) {
+				names = append(names, name)
 			}
 		}
 		return names

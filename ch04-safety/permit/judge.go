@@ -66,7 +66,7 @@ func (g *Guard) judge(r *tool.Request) verdict {
 func (j *judge) path(written string, use cmdline.Use) {
 	abs := files.Abs(j.guard.config.Dir, written)
 	p := j.guard.layout.find(abs)
-	j.grant.paths[abs] = p.real
+	j.grant.paths[abs] = p.resolved
 	if rule, ok := j.deny.forbidding(p, use, j.tool); ok {
 		j.forbid(rule, p.String())
 	}

@@ -118,8 +118,8 @@ func (m matcher) covers(use cmdline.Use, tool string, deny bool) bool {
 	return m.tool == tool
 }
 
-func (s ruleSet) guards(use cmdline.Use, tool string) bool {
-	return slices.ContainsFunc(s, func(m matcher) bool { return m.covers(use, tool, true) })
+func (s ruleSet) guarding(use cmdline.Use, tool string) (Rule, bool) {
+	return s.first(func(m matcher) bool { return m.covers(use, tool, true) })
 }
 
 // permitting looks only at where a path really leads. A secret or protected
@@ -137,9 +137,9 @@ func (s ruleSet) permitting(p place, use cmdline.Use, tool string) bool {
 		// In the workspace, the model could have made the base a link.
 		base := m.base.abs
 		if m.base.foreign {
-			base = m.base.real
+			base = m.base.resolved
 		}
-		rel, ok := under(base, p.real)
+		rel, ok := under(base, p.resolved)
 		return ok && (m.glob == "**" || doublestar.MatchUnvalidated(path.Join("/", m.glob), path.Join("/", rel)))
 	})
 }
@@ -151,7 +151,7 @@ func (s ruleSet) forbidding(p place, use cmdline.Use, tool string) (Rule, bool) 
 		if !m.covers(use, tool, true) {
 			return false
 		}
-		return m.pattern == "" || m.reaches(m.base.abs, p.abs) || m.reaches(m.base.abs, p.real) || m.reaches(m.base.real, p.real)
+		return m.pattern == "" || m.reaches(m.base.abs, p.abs) || m.reaches(m.base.abs, p.resolved) || m.reaches(m.base.resolved, p.resolved)
 	})
 }
 

@@ -44,7 +44,7 @@ func (j *judge) files(line cmdline.Line, hidden bool) (concerns []concern) {
 
 func (j *judge) file(f cmdline.File, weigh func(place, cmdline.Use) []concern) []concern {
 	if f.Path == "" {
-		return []concern{{why: "where " + clip(f.Written) + " leads is known only when the command runs", mode: Full}}
+		return []concern{{why: unknownPath(f), mode: Full}}
 	}
 	return weigh(j.guard.layout.find(f.Path), f.Use)
 }
@@ -75,8 +75,8 @@ func (j *judge) secretsUnder(f cmdline.File, hidden bool, weigh func(place, cmdl
 // false. It reports false if there was too much, or a link to another folder.
 func (j *judge) survey(top place, tree *cmdline.Tree, visit func(p place, followed bool) bool) (complete bool) {
 	complete, left := true, maxSurvey
-	_ = filepath.WalkDir(top.real, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || path == top.real {
+	_ = filepath.WalkDir(top.resolved, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || path == top.resolved {
 			return nil // what cannot be listed here, the command cannot list either
 		}
 		if left--; left < 0 {
@@ -96,8 +96,8 @@ func (j *judge) survey(top place, tree *cmdline.Tree, visit func(p place, follow
 		case entry.IsDir() || skipped || followed && !tree.FollowLinks:
 			return nil
 		case followed:
-			if p = j.guard.layout.find(path); isDir(p.real) {
-				_, inside := under(top.real, p.real)
+			if p = j.guard.layout.find(path); isDir(p.resolved) {
+				_, inside := under(top.resolved, p.resolved)
 				complete = complete && inside
 				return nil
 			}

@@ -28,9 +28,9 @@ func newLayout(c Config) layout {
 
 // A place is a path, where it leads, and what is special about that.
 type place struct {
-	abs, real string
-	rel       string // of real, from the workspace; "" if it is outside
-	shown     string
+	abs, resolved string
+	rel           string // the way to it from the workspace; "" if it is outside
+	shown         string
 
 	outside, readable, temporary bool
 	foreign                      bool // it is outside even as written
@@ -48,30 +48,30 @@ func (l layout) find(abs string) place {
 }
 
 // classify takes a file to be secret or protected if either of its names is.
-func (l layout) classify(abs, real string) place {
-	rel, inside := under(l.dir, real)
+func (l layout) classify(abs, resolved string) place {
+	rel, inside := under(l.dir, resolved)
 	written, native := under(l.dir, abs)
-	p := place{abs: abs, real: real, rel: rel, shown: rel, outside: !inside, foreign: !native}
+	p := place{abs: abs, resolved: resolved, rel: rel, shown: rel, outside: !inside, foreign: !native}
 	if !inside {
-		p.shown = real
+		p.shown = resolved
 	}
 	if native && written != rel {
 		p.shown = written + " (a link to " + p.shown + ")"
 	}
 
 	// The innermost folder decides: a workspace may lie in a private folder.
-	private := innermost(l.private, real, fold)
+	private := innermost(l.private, resolved, fold)
 	same := func(path string) string { return path }
-	p.readable = innermost(l.readable, real, same) > private
-	p.temporary = innermost(l.temporary, real, same) > 0
+	p.readable = innermost(l.readable, resolved, same) > private
+	p.temporary = innermost(l.temporary, resolved, same) > 0
 	isPrivate := private > 0 && !p.readable && (!inside || private >= len(l.dir))
 
-	_, holdsWorkspace := under(real, l.dir)
-	_, holdsHome := under(real, l.home)
+	_, holdsWorkspace := under(resolved, l.dir)
+	_, holdsHome := under(resolved, l.home)
 	p.vast = holdsWorkspace || holdsHome
-	p.secret = isPrivate || IsSecret(real) || abs != real && IsSecret(abs)
+	p.secret = isPrivate || IsSecret(resolved) || abs != resolved && IsSecret(abs)
 	p.protected = isPrivate || holdsWorkspace || isProtected(written) || isProtected(p.rel) ||
-		!inside && isProtected(real) || innermost(l.stores, real, fold) > 0
+		!inside && isProtected(resolved) || innermost(l.stores, resolved, fold) > 0
 	return p
 }
 

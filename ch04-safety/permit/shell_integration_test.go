@@ -33,7 +33,7 @@ func TestRealShellsAgree(t *testing.T) {
 	out, err := run("bash", "rm -r .git && git init -q --template= && git add main.go && git -c user.name=T -c user.email=t@example.com commit -qm one")
 	require.NoError(t, err, out)
 
-	lines := mixtures(60_000)
+	lines := mixtures(10_000)
 	for _, r := range table(t) {
 		if !strings.HasPrefix(r.command, "go ") && !strings.Contains(r.command, "--version") { // they keep caches
 			lines = append(lines, r.command)

@@ -99,14 +99,14 @@ func (p place) rule(use cmdline.Use) Rule {
 		name = editFile
 	}
 	if p.outside {
-		pattern = escape(filepath.ToSlash(p.real))
+		pattern = escape(filepath.ToSlash(p.resolved))
 	}
 	// No rule for a whole disk, for showing the model what only a program was to
 	// see, or for a file that is secret by its folder or by the name of a link.
-	if p.vast || use == cmdline.Mention || p.secret && !IsSecret(p.real) {
+	if p.vast || use == cmdline.Mention || p.secret && !IsSecret(p.resolved) {
 		return Rule{}
 	}
-	if isDir(p.real) {
+	if isDir(p.resolved) {
 		if p.secret {
 			return Rule{}
 		}
@@ -141,6 +141,10 @@ func escape(text string) string {
 		glob.WriteByte(c)
 	}
 	return glob.String()
+}
+
+func unknownPath(f cmdline.File) string {
+	return "where " + clip(f.Written) + " leads is known only when the command runs"
 }
 
 func quote(part cmdline.Part) string { return fmt.Sprintf("`%s`", clip(part.String())) }

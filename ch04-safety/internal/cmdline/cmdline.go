@@ -7,6 +7,8 @@ package cmdline
 
 import (
 	"cmp"
+	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -16,6 +18,7 @@ import (
 // Bounds on the work that one line can cause. Past one, the line is blind.
 const (
 	maxLength = 128 << 10 // Linux runs no longer one
+	maxParens = 5_000     // the parser recurses on each
 	maxSteps  = 200_000   // statements, words and folder entries looked at
 	maxDepth  = 16        // commands within commands
 )
@@ -77,7 +80,24 @@ func Parse(text, shell, dir, home string) Line {
 		w.blind("only bash and sh commands can be checked")
 	}
 	w.script(text, shell, places{dir})
+	// Globs and repositories were looked at as they are now. A file named
+	// "-delete" would turn "find *" into another command, and one named HEAD a
+	// folder into a repository.
+	for _, f := range w.Files() {
+		if name := filepath.Base(f.Path); f.Use == Write && (isFlag(name) || strings.EqualFold(name, "HEAD")) {
+			w.doubt("it writes a file whose name changes what other commands do")
+		}
+	}
 	return w.Line
+}
+
+// Files returns the files of the line's redirects and of its parts.
+func (l Line) Files() []File {
+	files := slices.Clone(l.Redirects)
+	for _, p := range l.Parts {
+		files = append(files, p.Files...)
+	}
+	return files
 }
 
 // ReadOnly reports whether the line is known to change and contact nothing.
@@ -130,7 +150,7 @@ func (w *walker) spend(n int) bool {
 }
 
 func (w *walker) script(text, shell string, at places) {
-	if len(text) > maxLength {
+	if len(text) > maxLength || strings.Count(text, "(") > maxParens {
 		w.blind("it is too large to check")
 		return
 	}

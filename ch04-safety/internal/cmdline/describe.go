@@ -84,13 +84,15 @@ func touches(name string, args []word, dir string) []File {
 	has := func(prefix string) bool {
 		return slices.ContainsFunc(args, func(a word) bool { return strings.HasPrefix(a.text, prefix) })
 	}
+	flags := true
 	for _, a := range args {
 		if _, value, ok := strings.Cut(a.text, "="); ok && a.known {
 			values = append(values, literal(value))
 		}
-		if !isFlag(a.text) {
+		if !flags || !isFlag(a.text) {
 			operands = append(operands, a)
 		}
+		flags = flags && a.text != "--"
 	}
 	mentions := func(words []word) []File {
 		return slices.DeleteFunc(filesOf(words, dir, Mention, nil), func(f File) bool { return !exists(f.Path) })
