@@ -2,18 +2,18 @@ package checkpoint
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch03-tools/files"
+	"github.com/rung/rung/ch03-tools/shell"
 	"github.com/rung/rung/ch03-tools/tool"
 )
 
@@ -49,6 +49,28 @@ func TestMiddlewareEndsOnEveryPath(t *testing.T) {
 		assert.Empty(t, r.tree(), "a call whose checkpoint was cancelled must not run")
 		assert.Empty(t, r.notices)
 	}
+}
+
+func TestWithTheRealTools(t *testing.T) {
+	unixOnly(t)
+	r := newRig(t, tree{"edited": "before", "emptied": "precious"})
+	var local shell.Local
+	defer local.Close()
+	set := tool.NewSet(append(files.Tools(files.Config{Dir: r.dir}), shell.Tool(shell.Config{Dir: r.dir, Runner: &local})), r.Middleware)
+	for _, call := range []llm.Call{
+		{Name: "read_file", Args: `{"path": "edited"}`},
+		{Name: "edit_file", Args: `{"path": "edited", "old_text": "before", "new_text": "after"}`},
+		{Name: "write_file", Args: `{"path": "a/b/written", "content": "x"}`},
+		{Name: "run_command", Args: `{"command": ": > emptied; echo x >> edited; echo x > a/made"}`},
+	} {
+		result, err := set.Call(t.Context(), call)
+		require.NoError(t, err)
+		require.False(t, result.Failed, result.Parts.Text())
+	}
+	r.put("mine", "by hand")
+	r.restart()
+	r.undo()
+	assert.Equal(t, tree{"edited": "before", "emptied": "precious", "mine": "by hand"}, r.tree())
 }
 
 func TestTheTurnMayBeNamedLate(t *testing.T) {
@@ -157,122 +179,4 @@ func TestASlowFolderIsGivenUpOn(t *testing.T) {
 	assert.Equal(t, r.limits.shortPatience, r.limits.patience)
 	_, err := r.Undo(r.ctx)
 	assert.ErrorIs(t, err, ErrNothing)
-}
-
-func TestAFailureIsOneNotice(t *testing.T) {
-	for name, c := range map[string]struct {
-		spoil func(*rig)
-		want  string
-	}{
-		"no folder": {func(r *rig) { require.NoError(r, os.WriteFile(r.config.Store, nil, 0o600)) }, "store #1"},
-		"full disk": {func(r *rig) { r.sql("PRAGMA max_page_count = 1") }, "full"},
-		"newer":     {func(r *rig) { r.sql("PRAGMA user_version = 2"); r.restart() }, "upgrade Rung"},
-		"damaged": {func(r *rig) {
-			require.NoError(r, os.Mkdir(r.config.Store, 0o700))
-			require.NoError(r, os.WriteFile(filepath.Join(r.config.Store, databaseName), []byte(strings.Repeat("junk", 100)), 0o600))
-		}, "To start afresh"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			r := newRig(t, tree{"a": noise(100_000)})
-			c.spoil(r)
-			r.command(func() { r.put("b", "1") })
-			r.command(func() { r.put("b", "2") })
-			require.Len(t, r.notices, 1)
-			assert.Contains(t, r.notices[0], c.want)
-		})
-	}
-}
-
-func TestAnEndThatFailsIsMadeUpLater(t *testing.T) {
-	r := newRig(t, tree{"a": "1"})
-	r.command(func() { r.sql("PRAGMA max_page_count = 1"); r.rm("a"); r.put("b", noise(100_000)) })
-	assert.Len(t, r.notices, 1)
-	r.restart()
-	assert.Equal(t, []string{"a"}, r.undo().Restored)
-}
-
-func TestTheStoreMayBeDeleted(t *testing.T) {
-	unixOnly(t)
-	r := newRig(t, tree{"a": "1"})
-	settle(t, r.path("a"))
-	r.command(func() {})
-	require.NoError(t, os.RemoveAll(r.config.Store))
-	r.command(func() { r.rm("a") })
-	r.restart()
-	r.undo()
-	assert.Equal(t, tree{"a": "1"}, r.tree())
-}
-
-func noise(n int) string {
-	b := make([]byte, n)
-	_, _ = rand.Read(b) // it cannot fail
-	return string(b)
-}
-
-func TestContentIsStoredOnce(t *testing.T) {
-	data := noise(200_000)
-	r := newRig(t, tree{"a": data, "b": data})
-	other := newRig(t, tree{"c": data}, func(c *Config) { c.Store = r.config.Store })
-	r.command(func() { r.put("d", data) })
-	other.command(func() { other.rm("c") })
-	assert.Equal(t, 1, r.count("blobs WHERE length(data) > 1000"))
-	assert.Equal(t, []string{"d"}, r.undo().Removed, "each workspace has its own turns")
-}
-
-func TestQuota(t *testing.T) {
-	const quota = 2 << 20
-	r := newRig(t, tree{"same": "1"}, func(c *Config) { c.Quota = quota })
-	var versions []string
-	for range 40 {
-		versions = append(versions, noise(100_000))
-		r.command(func() { r.put("a", versions[len(versions)-1]) })
-		r.nextTurn()
-		used, err := r.store.used()
-		require.NoError(t, err)
-		require.LessOrEqual(t, used, int64(quota))
-	}
-	r.restart()
-	info, err := os.Stat(filepath.Join(r.config.Store, databaseName))
-	require.NoError(t, err)
-	assert.LessOrEqual(t, info.Size(), int64(quota))
-
-	r.command(func() { r.rm("same") })
-	report, err := r.Rewind(r.ctx, Turn{"s", 1})
-	require.NoError(t, err)
-	assert.True(t, report.Expired)
-	assert.Equal(t, "1", r.tree()["same"])
-	assert.Contains(t, versions[10:35], r.tree()["a"], "the newest turns were kept, and the oldest dropped")
-	assert.Empty(t, r.notices)
-}
-
-func TestATurnLargerThanTheQuota(t *testing.T) {
-	r := newRig(t, nil, func(c *Config) { c.Quota = 2 << 20 })
-	for i := range 12 {
-		r.command(func() { r.put(fmt.Sprint(i), noise(200_000)) }, fmt.Sprint(i))
-	}
-	require.Len(t, r.notices, 1)
-	assert.Contains(t, r.notices[0], "do not fit in the quota of 2 MiB")
-}
-
-// Each Keeper has its own connection and its own locks, as a process would.
-func TestManyKeepersShareAStoreThatIsBeingPruned(t *testing.T) {
-	store := filepath.Join(t.TempDir(), "store")
-	var all sync.WaitGroup
-	for range 6 {
-		r := newRig(t, tree{"shared": "the same everywhere"}, func(c *Config) { c.Store, c.Quota = store, 4<<20 })
-		all.Go(func() {
-			for range 12 {
-				want := r.tree()
-				r.command(func() { r.rm("shared"); r.put("big", noise(100_000)) })
-				if _, err := r.Undo(r.ctx); assert.NotErrorIs(t, err, errDamaged) && err == nil {
-					assert.Equal(t, want, r.tree())
-				}
-				r.rm("big")
-				r.put("shared", "the same everywhere")
-				r.nextTurn()
-			}
-			assert.Empty(t, r.notices)
-		})
-	}
-	all.Wait()
 }

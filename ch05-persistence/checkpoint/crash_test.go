@@ -172,3 +172,19 @@ func TestUndoAndRedoKilledAtEveryStep(t *testing.T) {
 		require.Equal(t, end, r.tree(), "step %d", step)
 	}
 }
+
+func TestAPathThatCannotBeRestoredBarsNothing(t *testing.T) {
+	r := newRig(t, tree{"a/f": "1", "b": "1", "a/" + tempName + "/in the way": ""})
+	r.command(func() { r.put("older", "") })
+	r.nextTurn()
+	r.command(func() { r.put("a/f", "2"); r.put("b", "2") })
+
+	report, err := r.Undo(r.ctx)
+	assert.ErrorContains(t, err, "could not take back 1 path\na/f: ")
+	assert.ErrorContains(t, err, "undo again")
+	assert.Equal(t, []string{"b"}, report.Restored)
+	_, err = r.Undo(r.ctx)
+	assert.ErrorContains(t, err, "a/f")
+	assert.Equal(t, []string{"older"}, r.undo().Removed)
+	assert.Equal(t, "2", r.tree()["a/f"])
+}

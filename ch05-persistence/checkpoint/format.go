@@ -8,7 +8,7 @@ import (
 )
 
 // This file is the stored format, which docs/undo.md describes. Any change to
-// it needs a new version, and a migration that keeps testdata/v1 readable.
+// it needs a new version, and a migration that keeps testdata/v1.sql readable.
 const version = 1
 
 const schema = `

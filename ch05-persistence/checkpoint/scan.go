@@ -29,6 +29,7 @@ type scanner struct {
 	again bool
 
 	folders, small, big []job
+	retry               []job // files that did not fit last time, and must not crowd out those that did
 	scratch             []byte
 	areFolders          map[string]bool
 	listings            map[string]map[string]bool
@@ -58,7 +59,8 @@ func (s *scanner) scan(roots []string, old *entry) (*entry, error) {
 		done += s.listSome(s.folders[done:])
 	}
 	s.restartClock()
-	for _, j := range slices.Concat(s.small, s.big) {
+	slices.SortStableFunc(s.retry, func(a, b job) int { return cmp.Compare(a.e.stamp.size/smallFile, b.e.stamp.size/smallFile) })
+	for _, j := range slices.Concat(s.small, s.big, s.retry) {
 		if s.failure() == nil && s.affordFile(&j) && !j.reuse() {
 			s.read(&j)
 		}
@@ -137,6 +139,8 @@ func (s *scanner) queue(j job) {
 		j.e.leaveOut(j.old.kind)
 	case j.e.kind == folder:
 		s.folders = append(s.folders, j)
+	case j.old != nil && j.old.kind == excess:
+		s.retry = append(s.retry, j)
 	case j.e.stamp.size > smallFile:
 		s.big = append(s.big, j)
 	case j.reuse():
