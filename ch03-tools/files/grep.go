@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/rung/rung/ch02-loop/llm"
@@ -55,7 +56,7 @@ func (w *workspace) grep(ctx context.Context, a grepArgs) (llm.Result, error) {
 			skipped++
 			return true
 		}
-		f, err := file.dir.Open(file.name)
+		f, err := openExactly(file.dir, file.name, os.O_RDONLY)
 		if err != nil {
 			skipped++
 			return true

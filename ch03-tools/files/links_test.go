@@ -3,12 +3,16 @@
 package files_test
 
 import (
+	"context"
 	"os"
 	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/rung/rung/ch03-tools/files"
+	"github.com/rung/rung/ch03-tools/tool"
 )
 
 func TestAnEditKeepsModeOwnerAndLinks(t *testing.T) {
@@ -55,4 +59,15 @@ func TestOddFilesAreRefused(t *testing.T) {
 	assert.Contains(t, f.fails("read_file", args{"path": "pipe"}), "not a regular file")
 	assert.Contains(t, f.fails("read_file", args{"path": "loop"}), "links")
 	assert.Equal(t, "locked:1:a", f.ok("grep", args{"pattern": "a"}))
+}
+
+func TestALinkSwappedInAfterTheOpenerIsNotFollowed(t *testing.T) {
+	f := newFolder(t, map[string]string{".env": "password"})
+	require.NoError(t, os.Symlink(".env", f.path("notes")))
+	f.tools = tool.NewSet(files.Tools(files.Config{Dir: f.dir, Open: func(context.Context, string) (*os.Root, string, error) {
+		root, err := os.OpenRoot(f.dir)
+		return root, "notes", err // as if it had been a plain file a moment ago
+	}}))
+	assert.Contains(t, f.fails("read_file", args{"path": "notes"}), "replaced")
+	assert.NotContains(t, f.ok("grep", args{"pattern": "pass", "path": "notes"}), "password")
 }

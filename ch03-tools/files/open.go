@@ -113,8 +113,24 @@ func (t *target) openFile() (*os.File, fs.FileInfo, error) {
 	case !info.Mode().IsRegular():
 		return nil, nil, fmt.Errorf("%s is not a regular file", t.shown)
 	}
-	f, err := t.root.Open(t.name)
+	f, err := openExactly(t.root, t.name, os.O_RDONLY)
 	return f, info, explain(t.shown, err)
+}
+
+// openExactly opens a name that has no link left in it. If it is a link now,
+// it was swapped after it was approved, and os.Root would follow it to a neighbour.
+func openExactly(root *os.Root, name string, flag int) (*os.File, error) {
+	f, err := root.OpenFile(name, flag, 0)
+	if err != nil {
+		return nil, err
+	}
+	opened, err := f.Stat()
+	named, namedErr := root.Lstat(name)
+	if err != nil || namedErr != nil || !os.SameFile(opened, named) {
+		_ = f.Close()
+		return nil, errors.New("it was replaced while it was being opened; try again")
+	}
+	return f, nil
 }
 
 func (t *target) load() ([]byte, error) {

@@ -28,7 +28,7 @@ func (t *target) save(data, old []byte) error {
 		return errors.New("the file is read-only")
 	}
 	// A rename needs no right to the file itself, so ask for that right here.
-	f, err := t.root.OpenFile(t.name, os.O_WRONLY, 0)
+	f, err := openExactly(t.root, t.name, os.O_WRONLY)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (t *target) swapIn(data []byte, like fs.FileInfo) error {
 
 // overwrite truncates last, so the old content's room is there to restore it.
 func (t *target) overwrite(data []byte) error {
-	f, err := t.root.OpenFile(t.name, os.O_WRONLY, 0)
+	f, err := openExactly(t.root, t.name, os.O_WRONLY)
 	if err != nil {
 		return err
 	}
