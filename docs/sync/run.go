@@ -1,0 +1,108 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// What differs from one run to the next, and what the text shows in its place.
+var varying = []struct {
+	pattern *regexp.Regexp
+	steady  string
+}{
+	{regexp.MustCompile(`[^\s"]*/(rung-(?:demo|playground|output|sync))-\w+`), "/tmp/$1"},
+	{regexp.MustCompile(`\t(\d+\.\d+s|\(cached\))| \(\d+\.\d+s\)`), ""},
+	{regexp.MustCompile(`(Retry \d of \d in )[\d.]+m?s`), "${1}1s"},
+	{regexp.MustCompile(`(?m)^go: downloading .*\n`), ""},
+	{regexp.MustCompile(`/\S*/bash: `), "bash: "},
+	{regexp.MustCompile(`(Error Trace:\s+)\S*/(ch0\d[^/]*/)`), "$1$2"},
+}
+
+var word = regexp.MustCompile(`"[^"]*"|\S+`)
+
+// run returns what a go command prints, with no key and none of the user's settings.
+func (r *renderer) run(o options) (language, label, text string, err error) {
+	if runtime.GOOS == "windows" || o["needs"] == "programs" && (!r.programs || runtime.GOOS != "linux") {
+		return "", "", "", errLeave
+	}
+	key := fmt.Sprint(o["run"], o["type"], o["plant"], o["fails"])
+	if _, ok := r.outputs[key]; !ok {
+		if text, err = r.execute(o); err != nil {
+			return "", "", "", err
+		}
+		if r.outputs == nil {
+			r.outputs = map[string]string{}
+		}
+		r.outputs[key] = text
+	}
+	return "console", "$ " + o["run"], r.outputs[key], nil
+}
+
+func (r *renderer) execute(o options) (string, error) {
+	args := word.FindAllString(o["run"], -1)
+	for i := range args {
+		args[i] = strings.Trim(args[i], `"`)
+	}
+	scratch, err := os.MkdirTemp("", "rung-sync-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(scratch)
+	if o["plant"] != "" {
+		overlay, err := r.plant(o["plant"], scratch)
+		if err != nil {
+			return "", err
+		}
+		args = slices.Insert(args, 2, "-overlay="+overlay)
+	}
+
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Dir, cmd.Stdin = r.root, strings.NewReader(strings.ReplaceAll(o["type"], " / ", "\n"))
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return strings.HasPrefix(name, "RUNG_") || strings.HasPrefix(name, "OTEL_") || strings.HasSuffix(name, "_API_KEY")
+	})
+	cmd.Env = append(cmd.Env, "RUNG_PROVIDER=practice", "RUNG_HOME="+filepath.Join(scratch, "home"), "TMPDIR="+scratch)
+	output, err := cmd.CombinedOutput()
+	if (err != nil) != (o["fails"] != "") {
+		return "", fmt.Errorf("%s did not end as the directive says (%v):\n%s", o["run"], cmd.ProcessState, output)
+	}
+	text := string(output)
+	for _, v := range varying {
+		text = v.pattern.ReplaceAllString(text, v.steady)
+	}
+	return text, nil
+}
+
+// plant takes "FILE | OLD | NEW", and returns an overlay that shows the go
+// command that change. The file itself is not touched.
+func (r *renderer) plant(bug, scratch string) (string, error) {
+	parts := strings.Split(bug, " | ")
+	if len(parts) != 3 {
+		return "", fmt.Errorf("plant takes FILE | OLD | NEW, not %q", bug)
+	}
+	file, err := filepath.Abs(filepath.Join(r.root, parts[0]))
+	if err != nil {
+		return "", err
+	}
+	source, err := os.ReadFile(file)
+	if err != nil {
+		return "", err
+	}
+	if n := strings.Count(string(source), parts[1]); n != 1 {
+		return "", fmt.Errorf("%s holds %q %d times, not once", parts[0], parts[1], n)
+	}
+	planted, overlay := filepath.Join(scratch, filepath.Base(file)), filepath.Join(scratch, "overlay.json")
+	if err := os.WriteFile(planted, []byte(strings.Replace(string(source), parts[1], parts[2], 1)), 0o600); err != nil {
+		return "", err
+	}
+	mapping, _ := json.Marshal(map[string]any{"Replace": map[string]string{file: planted}})
+	return overlay, os.WriteFile(overlay, mapping, 0o600)
+}
