@@ -43,6 +43,14 @@ func (j *judge) command(e tool.Effect) {
 	j.concerns = append(j.concerns, concerns...)
 }
 
+// ReadOnly is Effect.ReadOnly for a caller that wants commands judged too, such as "git status".
+func (g *Guard) ReadOnly(e tool.Effect) bool {
+	if e.Command == "" || len(e.Writes) > 0 || e.Host != "" {
+		return e.ReadOnly()
+	}
+	return cmdline.Parse(e.Command, e.Shell, g.layout.dir, g.layout.home).ReadOnly()
+}
+
 // toRun requires that each part is read-only or allowed, and so is each file.
 func (j *judge) toRun(line cmdline.Line, box Protection) (concerns []concern) {
 	for _, part := range line.Parts {

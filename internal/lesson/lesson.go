@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/url"
 	"os"
+	"path/filepath"
 
 	"golang.org/x/term"
 
@@ -22,12 +23,10 @@ type Chapter struct {
 	Demo       []Scene
 	Playground func(dir string) error // fills an empty folder
 	Flags      []Flag                 // beyond the common ones
-}
 
-// A Flag is a chapter's own. Its values are in [Session.Flags].
-type Flag struct {
-	Name, Usage string
-	Switch      bool // it takes no value
+	// From chapter 4 on:
+	Settings bool  // take flags such as -mode, for [Session.Settings]
+	Limit    error // the error that means exit status 3
 }
 
 // A Session is the world that one run of an agent sees.
@@ -41,6 +40,8 @@ type Session struct {
 	Prompt string // for one turn; empty for a conversation
 	Trace  bool
 	Flags  url.Values
+	// Settings holds the flags that are for chapter 4's config.
+	Settings url.Values
 }
 
 // Interactive reports whether a person is typing.
@@ -49,17 +50,12 @@ func (s Session) Interactive() bool {
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 
-// An ExitError asks for an exit status other than 1.
-type ExitError struct {
-	Status int
-	Err    error
-}
+type usageError struct{ error }
 
-func (e ExitError) Error() string { return e.Err.Error() }
-func (e ExitError) Unwrap() error { return e.Err }
+func (e usageError) Unwrap() error { return e.error }
 
 // Usage marks err as a mistake in the flags or the settings.
-func Usage(err error) error { return ExitError{2, err} }
+func Usage(err error) error { return usageError{err} }
 
 // Main runs the chapter as the command line says, and exits.
 func (c Chapter) Main() {
@@ -71,8 +67,11 @@ func (c Chapter) Main() {
 	if errors.Is(err, context.Canceled) {
 		os.Exit(130)
 	}
-	if exit, ok := errors.AsType[ExitError](err); ok {
-		os.Exit(exit.Status)
+	if errors.Is(err, c.Limit) {
+		os.Exit(3)
+	}
+	if errors.As(err, new(usageError)) {
+		os.Exit(2)
 	}
 	os.Exit(1)
 }
@@ -85,6 +84,9 @@ func report(w io.Writer, err error) {
 
 func (c Chapter) main(ctx context.Context) error {
 	dir, err := os.Getwd()
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
 	if err != nil {
 		return err
 	}
@@ -108,39 +110,4 @@ func (c Chapter) main(ctx context.Context) error {
 		s.In = echo(s.In, s.Out)
 	}
 	return c.Run(ctx, s)
-}
-
-func (c Chapter) parse(args []string, s *Session) error {
-	set := flag.NewFlagSet("chapter", flag.ContinueOnError)
-	set.SetOutput(io.Discard)
-	set.StringVar(&s.Prompt, "p", "", "run one turn with this `prompt`, then exit")
-	set.BoolVar(&s.Trace, "trace", s.Trace, "number each step, and show the raw request and stream")
-	s.Flags = url.Values{}
-	for _, f := range append([]Flag{
-		{"demo", "play this chapter's lesson in a scratch folder, with the practice model", true},
-		{"playground", "work in a fresh copy of a small project with a failing test", true},
-	}, c.Flags...) {
-		add := func(value string) error {
-			if !f.Switch || value != "false" {
-				s.Flags.Add(f.Name, value)
-			}
-			return nil
-		}
-		if f.Switch {
-			set.BoolFunc(f.Name, f.Usage, add)
-		} else {
-			set.Func(f.Name, f.Usage, add)
-		}
-	}
-	switch err := set.Parse(args); {
-	case errors.Is(err, flag.ErrHelp):
-		set.SetOutput(s.Out)
-		set.PrintDefaults()
-		return err
-	case err != nil:
-		return Usage(fmt.Errorf("%w; -h lists the flags", err))
-	case set.NArg() > 0:
-		return Usage(fmt.Errorf("%q is not a flag; give a prompt as -p \"PROMPT\"", set.Arg(0)))
-	}
-	return nil
 }

@@ -1,0 +1,116 @@
+// Package setup makes this chapter's parts from the user's settings, so that a
+// main has only to say what wraps what.
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/rung/rung/ch01-map/practice"
+	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch02-loop/llm/chat"
+	"github.com/rung/rung/ch04-safety/budget"
+	"github.com/rung/rung/ch04-safety/config"
+	"github.com/rung/rung/ch04-safety/permit"
+)
+
+// Load is config.Load with the user at hand. It asks which provider to use when
+// there are keys for several, and whether to trust a project that needs it.
+// With a nil ask it asks nothing.
+func Load(ctx context.Context, in config.Input, ask permit.Prompt) (*config.Settings, error) {
+	s, err := config.Load(in)
+	if ask == nil {
+		return s, err
+	}
+	if choice, ok := errors.AsType[*config.ChoiceError](err); ok {
+		name, askErr := ask(ctx, "There are keys for "+strings.Join(choice.Providers, ", ")+". Which provider? ")
+		if name = strings.TrimSpace(name); name == "" || askErr != nil {
+			return nil, unanswered(askErr, err)
+		}
+		flags := map[string][]string{"provider": {name}}
+		maps.Copy(flags, in.Flags)
+		in.Flags = flags
+		s, err = config.Load(in)
+	}
+	untrusted, _ := errors.AsType[*config.TrustError](err)
+	if err == nil {
+		untrusted = s.Ignored
+	}
+	if untrusted == nil {
+		return s, err
+	}
+	question := "This project has settings that apply only if you trust it:\n"
+	for _, v := range untrusted.Values {
+		question += fmt.Sprintf("    %s = %s (%s)\n", v.Name, v.Text, v.Source)
+	}
+	answer, askErr := ask(ctx, question+"Trust it? [y/N] ")
+	if askErr != nil || !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
+		return s, unanswered(askErr, err)
+	}
+	if err := untrusted.Trust(); err != nil {
+		return nil, err
+	}
+	return config.Load(in)
+}
+
+func unanswered(askErr, loadErr error) error {
+	if askErr == nil || errors.Is(askErr, io.EOF) {
+		return loadErr
+	}
+	return askErr
+}
+
+// Notices returns the lines to show at the start: any warnings, and then who answers and why.
+func Notices(s *config.Settings) []string {
+	lines := slices.Clone(s.Warnings)
+	if s.Ignored != nil {
+		lines = append(lines, s.Ignored.Error())
+	}
+	return append(lines, s.Provider.Notice)
+}
+
+// Transport returns the way to the provider, for a caller to wrap and hand to [Model].
+func Transport(s *config.Settings) http.RoundTripper {
+	if s.Provider.Name == config.Practice {
+		return new(practice.Model)
+	}
+	return http.DefaultTransport
+}
+
+// Model returns the bare adapter for the provider.
+func Model(s *config.Settings, transport http.RoundTripper) (llm.Model, error) {
+	p := s.Provider
+	c := chat.Config{
+		Provider: p.Name, BaseURL: p.BaseURL, APIKey: p.Key.Reveal(), Model: p.Model,
+		Effort: p.Effort, Headers: p.Headers, Extra: p.Extra, Silence: s.Silence, Transport: transport,
+	}
+	switch p.Name {
+	case config.Practice:
+		c.BaseURL = new(practice.Model).BaseURL()
+	case "custom":
+		c.Provider = "" // two bare URLs are two providers, so go by the host
+	}
+	return chat.New(c)
+}
+
+// Limits returns the limits on a turn.
+func Limits(s *config.Settings) budget.Limits {
+	return budget.Limits{Steps: s.MaxSteps, Tokens: s.MaxTokens, Cost: s.MaxCost, Time: s.MaxTime}
+}
+
+// Price returns the model's price, or nil if it is not known.
+func Price(s *config.Settings) budget.Price {
+	p := s.Provider.Price
+	if p == nil {
+		return nil
+	}
+	return func(u llm.Usage) float64 {
+		return (float64(max(u.Input-u.Cached, 0))*p.Input + float64(u.Cached)*p.Cached + float64(u.Output)*p.Output) / 1e6
+	}
+}

@@ -1,0 +1,105 @@
+package setup_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rung/rung/ch02-loop/agent"
+	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch03-tools/tool"
+	"github.com/rung/rung/ch04-safety/config"
+	"github.com/rung/rung/ch04-safety/permit"
+	"github.com/rung/rung/ch04-safety/setup"
+)
+
+const key = "sk-made-up-0123456789"
+
+func project(t *testing.T, name, content string, env ...string) config.Input {
+	dir := t.TempDir()
+	require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o777))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+	return config.Input{Dir: dir, Env: append(env, "RUNG_HOME="+t.TempDir())}
+}
+
+// answering notes the questions that it is asked.
+func answering(answer string, asked *[]string) permit.Prompt {
+	return func(_ context.Context, question string) (string, error) {
+		*asked = append(*asked, question)
+		return answer, nil
+	}
+}
+
+func TestTrustIsAskedForUntilItIsGiven(t *testing.T) {
+	in := project(t, ".rung/config.toml", `mode = "full"`)
+	var asked []string
+	for _, c := range []struct {
+		ask  permit.Prompt
+		want permit.Mode
+	}{{nil, permit.Ask}, {answering("", &asked), permit.Ask}, {answering("y", &asked), permit.Full}, {answering("n", &asked), permit.Full}} {
+		s, err := setup.Load(t.Context(), in, c.ask)
+		require.NoError(t, err)
+		assert.Equal(t, c.want, s.Mode)
+		assert.Equal(t, c.want == permit.Ask, len(setup.Notices(s)) == 2)
+	}
+	require.Len(t, asked, 2)
+	assert.Contains(t, asked[0], "mode = full")
+}
+
+func TestSeveralKeysAreAQuestion(t *testing.T) {
+	in := project(t, ".env", "", "DEEPSEEK_API_KEY="+key, "GEMINI_API_KEY="+key)
+	_, err := setup.Load(t.Context(), in, nil)
+	assert.ErrorAs(t, err, new(*config.ChoiceError))
+	s, err := setup.Load(t.Context(), in, answering("gemini", new([]string)))
+	require.NoError(t, err)
+	assert.Equal(t, "gemini", s.Provider.Name)
+}
+
+func TestAKeyIsNeitherShownNorDestroyed(t *testing.T) {
+	in := project(t, ".env", "DEEPSEEK_API_KEY="+key+"\nDEBUG=0\n")
+	s, err := config.Load(in)
+	require.NoError(t, err)
+	var seen []string
+	w := setup.Confine(s, answering("y", &seen))
+	defer w.Close()
+	tools := tool.NewSet(w.Tools, setup.RedactResults(s), w.Guard.Middleware)
+	call := func(name, args string) llm.Result {
+		result, err := tools.Call(t.Context(), llm.Call{Name: name, Args: args})
+		require.NoError(t, err)
+		seen = append(seen, result.Parts.Text(), result.Display.Diff)
+		return result
+	}
+
+	assert.Equal(t, "DEEPSEEK_API_KEY=[redacted]\nDEBUG=0\n", call("read_file", `{"path":".env"}`).Parts.Text())
+	assert.True(t, call("write_file", `{"path":".env","content":"DEEPSEEK_API_KEY=[redacted]\nDEBUG=1\n"}`).Failed)
+	assert.False(t, call("edit_file", `{"path":".env","old_text":"DEBUG=0","new_text":"DEBUG=1"}`).Failed)
+	_, err = setup.RedactPrompts(agent.RunnerFunc(func(_ context.Context, prompt llm.Message) (llm.Message, error) {
+		seen = append(seen, prompt.Text())
+		return prompt, nil
+	}), s).Run(t.Context(), llm.Prompt("why is "+key+" refused?"))
+	require.NoError(t, err)
+
+	for _, text := range seen {
+		assert.NotContains(t, text, key)
+	}
+	stored, err := os.ReadFile(filepath.Join(in.Dir, ".env"))
+	require.NoError(t, err)
+	assert.Equal(t, "DEEPSEEK_API_KEY="+key+"\nDEBUG=1\n", string(stored))
+}
+
+func TestCachedTokensCostLess(t *testing.T) {
+	assert.Nil(t, setup.Price(new(config.Settings)))
+	price := setup.Price(&config.Settings{Provider: config.Provider{Price: &config.Price{Input: 10, Cached: 1, Output: 100}}})
+	assert.InDelta(t, 2*10+1+100, price(llm.Usage{Input: 3e6, Cached: 1e6, Output: 1e6}), 1e-9)
+}
+
+func TestTheGuardVouchesOnlyForCommandsThatRead(t *testing.T) {
+	guard := permit.New(permit.Config{Dir: t.TempDir()})
+	for command, want := range map[string]bool{"git status | head": true, "ls > out": false, "make": false, "ls $(": false, "": false} {
+		assert.Equal(t, want, guard.ReadOnly(tool.Effect{Command: command, Shell: "bash"}), command)
+	}
+}
