@@ -3,9 +3,11 @@ package session
 import (
 	"fmt"
 	"math/rand"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -58,14 +60,19 @@ func BenchmarkAppend(b *testing.B) {
 		b.Run(fmt.Sprint("after ", size), func(b *testing.B) {
 			c := newCorpus()
 			s := c.session(b, newStore(b), size)
-			messages := make([]llm.Message, b.N)
+			messages, times := make([]llm.Message, b.N), make([]time.Duration, b.N)
 			for i := range messages {
 				messages[i] = c.next()
 			}
 			b.ResetTimer()
-			for _, m := range messages {
+			for i, m := range messages {
+				start := time.Now()
 				require.NoError(b, s.Append(m))
+				times[i] = time.Since(start)
 			}
+			// The mean also has the index's merges and the checkpoints, which wait for the disk.
+			slices.Sort(times)
+			b.ReportMetric(float64(times[b.N/2]), "median-ns")
 		})
 	}
 }
@@ -118,12 +125,16 @@ func BenchmarkThousandSessions(b *testing.B) {
 		}
 	})
 	require.NoError(b, st.Close())
-	b.Run("open and first message", func(b *testing.B) {
+	b.Run("open, first message and close", func(b *testing.B) {
+		var untilSaved time.Duration
+		defer func() { b.ReportMetric(float64(untilSaved)/float64(b.N), "ns-until-saved/op") }()
 		for b.Loop() {
+			start := time.Now()
 			st, err := Open(dir)
 			require.NoError(b, err)
 			s := st.Create("/ws", strings.Repeat("system ", 500))
 			require.NoError(b, s.Append(llm.Prompt("hello")))
+			untilSaved += time.Since(start)
 			require.NoError(b, s.Close())
 			require.NoError(b, st.Close())
 		}
