@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/rung/rung/ch03-tools/shell"
@@ -47,7 +48,8 @@ func (b *bubblewrap) run(ctx context.Context, c shell.Command, p policy) (shell.
 
 	mark := newMark()
 	// /proc stays read-only with the rest. Root needs no capability to write /proc/sys.
-	options := []string{"--unshare-user", "--cap-drop", "ALL", "--chdir", c.Dir, "--ro-bind", "/", "/", "--dev", "/dev"}
+	options := []string{"--unshare-user", "--uid", strconv.Itoa(os.Getuid()), "--gid", strconv.Itoa(os.Getgid()), "--cap-drop", "ALL",
+		"--chdir", c.Dir, "--ro-bind", "/", "/", "--dev-bind", "/dev", "/dev"}
 	options = append(options, b.mounts(p)...)
 	for _, entry := range append(b.room.placeholders.excuse(c.Env), mark) {
 		if name, value, ok := strings.Cut(entry, "="); ok && name != "" {
@@ -71,30 +73,30 @@ func (b *bubblewrap) run(ctx context.Context, c shell.Command, p policy) (shell.
 
 // mounts turns a policy into bwrap's options. A later mount covers an earlier one.
 func (b *bubblewrap) mounts(p policy) []string {
-	var args, seal []string
+	var args []string
 	for _, path := range p.paths() {
 		info, err := os.Lstat(path)
 		switch {
 		case err != nil || info.Mode()&os.ModeSymlink != 0:
 			// Nothing to mount on: bwrap would create it, or follow it.
+		case p[path] != writable && p[path] == p.at(filepath.Dir(path)):
+			// It is so already, and mounts are most of what a command costs.
 		case p[path] == writable:
 			args = append(args, "--bind", path, path)
 		case p[path] == readable:
 			args = append(args, "--ro-bind", path, path)
 		case path == "/tmp":
 			args = append(args, "--bind", b.site.temp, path)
-		case p.at(filepath.Dir(path)) == hidden:
-			// Out of sight already.
 		case info.IsDir():
-			// It is made read-only last, once what shows through it is mounted.
-			args, seal = append(args, "--tmpfs", path), append(seal, "--remount-ro", path)
+			// An empty folder that can only be passed through, to what is mounted in it.
+			args = append(args, "--perms", "0111", "--tmpfs", path)
 		default:
 			// A device cannot be opened on such a mount. That gives an error,
 			// where an empty file would pass for the truth.
 			args = append(args, "--ro-bind", "/dev/null", path)
 		}
 	}
-	return append(args, seal...)
+	return args
 }
 
 func (*bubblewrap) gaps() []string { return nil }

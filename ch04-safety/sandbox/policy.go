@@ -63,8 +63,16 @@ func (p policy) at(path string) access {
 func (p policy) paths() []string { return slices.Sorted(maps.Keys(p)) }
 
 func (p policy) set(a access, paths ...string) {
+	parents := map[string]string{} // many paths share one
 	for _, path := range paths {
-		path, _ = resolve(path)
+		dir, name := filepath.Split(path)
+		if parents[dir] == "" {
+			parents[dir], _ = resolve(filepath.Clean(dir))
+		}
+		path = filepath.Join(parents[dir], name)
+		if info, err := os.Lstat(path); err == nil && info.Mode()&os.ModeSymlink != 0 {
+			path, _ = resolve(path)
+		}
 		p[path] = a
 	}
 }

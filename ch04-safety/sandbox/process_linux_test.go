@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -23,7 +24,7 @@ func TestRunsLikeLocal(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
 		w.env = append(w.env, "odd.name=--a 'b'\n\xff")
 		for _, script := range []string{
-			"echo 1; echo 2 >&2; echo 3; exit 7", "pwd; id -u; printenv odd.name", "read line", "ls /proc/self/fd",
+			"echo 1; echo 2 >&2; echo 3; exit 7", "pwd; id -u; id -g; printenv odd.name", "read line", "ls /proc/self/fd",
 			"kill -TERM $$", "seq 200000", "no-such-program", "cat missing", "touch plain; ./plain", "/etc/passwd",
 			"mkdir missing/folder", "echo FAIL: want permission denied; exit 1",
 		} {
@@ -139,8 +140,11 @@ func TestOtherProgramsAreOutOfReach(t *testing.T) {
 	})
 }
 
-func TestKernelSettingsAreReadOnly(t *testing.T) {
-	on(t, "bubblewrap", func(_ *testing.T, w *world) { w.works("! test -w /proc/sys/kernel/core_pattern") })
+func TestDevicesWorkAndKernelSettingsAreReadOnly(t *testing.T) {
+	on(t, "bubblewrap", func(_ *testing.T, w *world) {
+		w.works("head -c1 /dev/urandom >/dev/shm/f && exec 3<>/dev/ptmx && cat <(true)")
+		w.works("! test -w /proc/sys/kernel/core_pattern")
+	})
 }
 
 func TestRecoversWhenItsOwnProcessIsKilled(t *testing.T) {
@@ -160,13 +164,13 @@ func TestRecoversWhenItsOwnProcessIsKilled(t *testing.T) {
 }
 
 // BenchmarkRun takes turns between a plain and a confined command, so that both
-// meet the same load, in a repository of the given number of folders.
+// meet the same load, in a repository of the given number of folders, ten to a level.
 func BenchmarkRun(b *testing.B) {
 	for _, backend := range []string{"bubblewrap", "landlock"} {
 		for _, folders := range []int{100, 10_000} {
 			b.Run(fmt.Sprintf("%s/%d_folders", backend, folders), func(b *testing.B) {
 				w := newWorld(b, backend, "/var/tmp")
-				w.unconfined(fmt.Sprintf(`git init -q; mkdir ~/.ssh; touch .env; seq %d | sed 's|.$|&/&|; s|^|d|' | xargs mkdir -p; find . -type d -exec touch -d yesterday {} +`, folders/2))
+				w.unconfined(fmt.Sprintf(`git init -q; mkdir ~/.ssh; touch .env; seq %d | sed 's|.|&/|g' | xargs mkdir -p; find . -type d -exec touch -d yesterday {} +`, folders))
 				var local shell.Local
 				defer local.Close()
 				w.works("true")
@@ -177,6 +181,7 @@ func BenchmarkRun(b *testing.B) {
 				b.ReportMetric(0, "ns/op")
 				b.ReportMetric(median(plain), "local-ms")
 				b.ReportMetric(median(confined)-median(plain), "added-ms")
+				b.ReportMetric(slices.Min(confined)-slices.Min(plain), "added-at-best-ms") // what load does not inflate
 			})
 		}
 	}

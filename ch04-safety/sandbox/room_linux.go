@@ -89,8 +89,10 @@ func (r *room) leave() {
 }
 
 func (r *room) open(mounts []string) error {
-	args := []string{"--unshare-user", "--unshare-pid", "--unshare-ipc", "--as-pid-1", "--cap-drop", "ALL",
-		"--dev-bind", "/", "/", "--proc", "/proc", "--info-fd", "3"}
+	// The user is called root here. Under any other name bwrap would make /dev in
+	// one user namespace and move on to a second, and nsenter could join only one.
+	args := []string{"--unshare-user", "--uid", "0", "--gid", "0", "--unshare-pid", "--unshare-ipc", "--as-pid-1", "--cap-drop", "ALL",
+		"--bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--info-fd", "3"}
 	if !r.network {
 		args = append(args, "--unshare-net")
 	}

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 )
@@ -16,7 +17,7 @@ const (
 	maxFinds    = 200    // of each kind; every find costs a mount
 	// The folders nearest the top are checked before every command, and as many
 	// of the others, in turn.
-	nearFolders = 1000
+	nearFolders = 500
 )
 
 // A scanner finds the workspace's secret files and nested repositories. It goes
@@ -33,10 +34,10 @@ type scanner struct {
 }
 
 type folder struct {
-	path            string
-	read, crowded   bool
-	modified        time.Time // zero if it must be read again
-	nested, secrets []string
+	path                string
+	read, crowded, gone bool
+	modified            time.Time // zero if it must be read again
+	nested, secrets     []string
 }
 
 func newScanner(root string, secret func(string) bool) *scanner {
@@ -58,14 +59,8 @@ func (s *scanner) scan() (nested, secrets []string) {
 		nested, secrets = append(nested, f.nested...), append(secrets, f.secrets...)
 		s.partial = s.partial || f.crowded
 	}
-	kept := s.folders[:0]
-	for _, f := range s.folders {
-		if s.known[f.path] {
-			kept = append(kept, f)
-		}
-	}
-	s.folders = kept
-	s.partial = s.partial || late || len(kept) > 2*nearFolders || max(len(nested), len(secrets)) > maxFinds
+	s.folders = slices.DeleteFunc(s.folders, func(f *folder) bool { return f.gone })
+	s.partial = s.partial || late || len(s.folders) > 2*nearFolders || max(len(nested), len(secrets)) > maxFinds
 	return nested[:min(len(nested), maxFinds)], secrets[:min(len(secrets), maxFinds)]
 }
 
@@ -78,7 +73,7 @@ func (s *scanner) incomplete() bool {
 func (s *scanner) refresh(f *folder) {
 	info, err := os.Lstat(f.path)
 	if gone := os.IsNotExist(err) || err == nil && !info.IsDir(); gone && f != s.folders[0] {
-		*f = folder{path: f.path}
+		*f = folder{gone: true, path: f.path}
 		delete(s.known, f.path)
 		return
 	}
