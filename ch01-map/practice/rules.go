@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/rung/rung/internal/plain"
 )
 
 const help = `I am the practice model: a few rules, not an LLM. I understand:
@@ -111,6 +113,9 @@ func recall(t *turn, _ []string) string {
 	if len(t.earlier) > 0 {
 		answer = "In the history that I was sent, you said:\n" + excerpt("- "+strings.Join(t.earlier, "\n- "))
 	}
+	if t.lastResult != "" {
+		answer += "\nThe last tool result in it is:\n" + excerpt(t.lastResult)
+	}
 	for _, note := range t.notes {
 		answer += "\nThe agent added a note:\n" + excerpt(note)
 	}
@@ -138,7 +143,12 @@ func excerpt(text string) string {
 	const most = 30
 	lines := strings.Split(strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), "\n")
 	if len(lines) > most {
-		lines = append(lines[:most], fmt.Sprintf("(and %d more lines)", len(lines)-most))
+		lines = append(lines[:most], "(and "+plain.Count(len(lines)-most, "more line")+")")
+	}
+	for i, line := range lines {
+		if len(line) > 400 { // minified code, or a log with no line breaks
+			lines[i] = plain.Head(line, 60) + "…"
+		}
 	}
 	return strings.Join(lines, "\n")
 }

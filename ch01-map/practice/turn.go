@@ -51,6 +51,7 @@ type turn struct {
 	prompt, fault string
 	earlier       []string // what the user said before
 	notes         []string
+	lastResult    string
 	tools         []string
 	usedIDs       []string
 	results       []string // of this turn, not yet taken by the rule
@@ -74,7 +75,8 @@ func newTurn(r request) *turn {
 			}
 			t.prompt, t.results = m.text(), nil
 		case "tool":
-			t.results = append(t.results, m.text())
+			t.lastResult = m.text()
+			t.results = append(t.results, t.lastResult)
 		}
 		for _, c := range m.ToolCalls {
 			t.usedIDs = append(t.usedIDs, c.ID)

@@ -23,7 +23,7 @@ type Config struct {
 	// Skip names files and folders that must be neither saved nor restored
 	// if they lie in the workspace, such as a live database. Store always is.
 	Skip []string
-	// Quota is the most bytes that Store keeps. Zero means 2 GiB.
+	// Quota is the most bytes that Store keeps. Zero means 1 GiB.
 	Quota int64
 	// Turn, if set, names the turn that a call belongs to. It is asked when
 	// the call begins, and again when it ends.
@@ -55,7 +55,7 @@ type Keeper struct {
 
 // New returns a Keeper. It touches nothing until a call may change a file.
 func New(c Config) *Keeper {
-	c.Quota = cmp.Or(max(c.Quota, 0), 2<<30)
+	c.Quota = cmp.Or(max(c.Quota, 0), 1<<30)
 	return &Keeper{config: c, limits: defaultLimits(c.Quota)}
 }
 

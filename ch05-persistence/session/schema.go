@@ -43,6 +43,11 @@ CREATE TABLE events (
 ) STRICT;
 CREATE INDEX rare ON events (session, id) WHERE kind IN ('removed', 'compacted');
 
+CREATE TABLE inbox (
+	session INTEGER NOT NULL,
+	note    BLOB NOT NULL -- it waits here for the session's next prompt
+) STRICT;
+
 CREATE VIRTUAL TABLE search USING fts5 (words, content = '', contentless_delete = 1, tokenize = 'unicode61 remove_diacritics 2');
 `}
 }

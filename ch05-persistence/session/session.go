@@ -31,6 +31,7 @@ type Session struct {
 	unsaved []event // what waits for the first message
 	next    int     // the id of the next event
 	last    int     // the id of the transcript's last message
+	prompt  int     // the id of the last prompt that this writer appended
 	history history
 	lock    *lock
 	closed  bool
@@ -59,7 +60,7 @@ func (st *Store) Resume(id string) (*Session, error) {
 		return err
 	})
 	if err == nil {
-		err = s.add(s.history.interrupted())
+		err = s.add(s.history.interrupted(), nil)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("resume session %s: %w", s.id, err), s.Close())
@@ -76,15 +77,18 @@ func (s *Session) Append(m llm.Message) error {
 	if err := s.history.accepts(m); err != nil {
 		return err
 	}
-	if m.Role == llm.Tool {
-		return s.add([]llm.Message{m})
+	switch m.Role {
+	case llm.Tool:
+		return s.add([]llm.Message{m}, nil)
+	case llm.User:
+		return s.addPrompt(m)
 	}
-	return s.add(append(s.history.interrupted(), m))
+	return s.add(append(s.history.interrupted(), m), nil)
 }
 
 // add changes the disk first and the memory second, so that the program never
 // acts on a message that a crash could take away.
-func (s *Session) add(messages []llm.Message) error {
+func (s *Session) add(messages []llm.Message, also func(tx *sql.Tx, key int64) error) error {
 	if len(messages) == 0 {
 		return nil
 	}
@@ -92,7 +96,7 @@ func (s *Session) add(messages []llm.Message) error {
 	for i, m := range messages {
 		events[i] = messageEvent(added, m)
 	}
-	if err := s.commit(events, nil); err != nil {
+	if err := s.commit(events, also); err != nil {
 		return err
 	}
 	for _, m := range messages {
@@ -134,6 +138,14 @@ func (s *Session) LastID() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.last
+}
+
+// PromptID returns the id of the last User message that was appended through s,
+// which during a turn is that turn's prompt. It is 0 if there was none.
+func (s *Session) PromptID() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.prompt
 }
 
 // ID names the session in its store.

@@ -1,0 +1,90 @@
+// Chapter 5: chapter 4's agent, with a history that lasts and turns that can be undone.
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/rung/rung/ch01-map/practice"
+	"github.com/rung/rung/ch02-loop/agent"
+	"github.com/rung/rung/ch02-loop/console"
+	"github.com/rung/rung/ch03-tools/tool"
+	"github.com/rung/rung/ch04-safety/budget"
+	"github.com/rung/rung/ch04-safety/config"
+	"github.com/rung/rung/ch04-safety/retry"
+	"github.com/rung/rung/ch04-safety/setup"
+	"github.com/rung/rung/ch05-persistence/checkpoint"
+	"github.com/rung/rung/ch05-persistence/compact"
+	"github.com/rung/rung/ch05-persistence/persist"
+	"github.com/rung/rung/internal/lesson"
+)
+
+const system = "You are a coding agent. Use the tools to look at and change the user's folder. Be brief."
+
+func main() {
+	lesson.Chapter{Run: run, Demo: demo, Playground: practice.Playground, Settings: true, Limit: budget.ErrLimit, Flags: []lesson.Flag{
+		{Name: "continue", Usage: "go on with this folder's latest session", Switch: true},
+		{Name: "resume", Usage: "go on with the session that has this `id`"},
+		{Name: "undo", Usage: "take back the file changes of this folder's last turn, and exit", Switch: true},
+	}}.Main()
+}
+
+func run(ctx context.Context, s lesson.Session) error {
+	user := console.New(s.In, s.Out)
+	ask := user.Ask
+	if s.Prompt != "" {
+		ask = nil // with -p there is nobody to ask
+	}
+	settings, err := setup.Load(ctx, config.Input{Dir: s.LaunchDir, Env: s.Env, Flags: s.Settings}, ask)
+	if err != nil {
+		return lesson.Usage(err)
+	}
+	settings.Folders.Workspace = s.Dir
+	if s.Flags.Has("undo") {
+		report, err := persist.Restore(ctx, settings.Folders, (*checkpoint.Keeper).Undo)
+		if report.Session != "" {
+			fmt.Fprintln(s.Out, report)
+		}
+		return err
+	}
+	s.Announce(setup.Notices(settings)...)
+
+	store, err := persist.Open(settings.Folders)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	log := store.Create(s.Dir, system)
+	if s.Flags.Has("continue") || s.Flags.Has("resume") {
+		if log, err = persist.Resume(store, s.Dir, s.Flags.Get("resume")); err != nil {
+			return err
+		}
+	}
+	defer log.Close()
+	s.Announce("The session is " + log.ID() + ".")
+
+	transport := setup.Transport(settings)
+	if s.Trace {
+		transport = user.Trace(transport, settings.Secrets()...)
+	}
+	model, err := setup.Model(settings, transport)
+	if err != nil {
+		return lesson.Usage(err)
+	}
+	workspace := setup.Confine(settings, ask)
+	defer workspace.Close()
+	keeper := persist.Watch(settings, log, workspace.Guard.ReadOnly)
+	defer keeper.Close()
+
+	model = persist.Record(budget.Charge(retry.Wrap(model), setup.Price(settings)), log, settings)
+	loop := &agent.Agent{
+		System: log.System(),
+		Model:  compact.Wrap(model, log, compact.Config{Window: settings.Provider.ContextWindow}),
+		Tools: tool.NewSet(workspace.Tools,
+			setup.RedactResults(settings), workspace.Guard.Middleware, keeper.Middleware, tool.Timeout(2*time.Minute), tool.Cap),
+		History: log,
+		Pending: budget.Repeats,
+	}
+	return user.Run(ctx, setup.RedactPrompts(budget.Limit(loop, setup.Limits(settings)), settings), s.Prompt)
+}

@@ -1,0 +1,93 @@
+// Package persist joins this chapter's parts to each other and to the user's
+// settings, so that a main has only to say what wraps what.
+package persist
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch03-tools/tool"
+	"github.com/rung/rung/ch04-safety/config"
+	"github.com/rung/rung/ch04-safety/setup"
+	"github.com/rung/rung/ch05-persistence/checkpoint"
+	"github.com/rung/rung/ch05-persistence/session"
+)
+
+// Open opens the user's sessions.
+func Open(f config.Folders) (*session.Store, error) {
+	return session.Open(filepath.Join(f.Data, "sessions"))
+}
+
+// Resume takes up the session with this id, or with none the workspace's latest.
+// It refuses one of another workspace, whose history is about other files.
+func Resume(store *session.Store, workspace, id string) (*session.Session, error) {
+	var info session.Info
+	var err error
+	if id != "" {
+		info, err = store.Info(id)
+	} else if info, err = store.Latest(workspace); errors.Is(err, session.ErrNotFound) {
+		err = fmt.Errorf("%w, so there is none to continue; start one without that flag", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if info.Workspace != workspace {
+		return nil, fmt.Errorf("session %s is %w here: it belongs to %s. Resume it there, or export it and import it here",
+			info.ID, session.ErrNotFound, info.Workspace)
+	}
+	return store.Resume(info.ID)
+}
+
+// Record returns a model that stores what each request took in log.
+func Record(next llm.Model, log *session.Session, s *config.Settings) llm.Model {
+	price := setup.Price(s)
+	return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
+		reply, err := next.Reply(ctx, req)
+		if err != nil {
+			return reply, err
+		}
+		usage := session.Usage{Provider: s.Provider.Name, Model: s.Provider.Model, Tokens: reply.Usage}
+		if price != nil && reply.Usage != (llm.Usage{}) { // no count is an unknown cost, not a free request
+			usage.Cost = new(price(reply.Usage))
+		}
+		return reply, log.Record(usage)
+	})
+}
+
+// Watch returns the keeper of checkpoints for log's turns. readOnly says which
+// commands need none.
+func Watch(s *config.Settings, log *session.Session, readOnly func(tool.Effect) bool) *checkpoint.Keeper {
+	c := checkpoints(s.Folders)
+	c.Quota, c.ReadOnly = int64(s.CheckpointMiB)<<20, readOnly
+	c.Turn = func(context.Context) checkpoint.Turn {
+		return checkpoint.Turn{Session: log.ID(), Prompt: int64(log.PromptID())}
+	}
+	return checkpoint.New(c)
+}
+
+func checkpoints(f config.Folders) checkpoint.Config {
+	return checkpoint.Config{Dir: f.Workspace, Store: filepath.Join(f.Data, "checkpoints"), Skip: []string{f.Settings, f.Data, f.Cache}}
+}
+
+// Restore runs an undo, a redo or a rewind of the workspace's files, such as
+// (*checkpoint.Keeper).Undo. It leaves word for the model whose turn that was,
+// which would otherwise believe its changes to be there still.
+func Restore(ctx context.Context, f config.Folders, do func(*checkpoint.Keeper, context.Context) (checkpoint.Report, error)) (checkpoint.Report, error) {
+	keeper := checkpoint.New(checkpoints(f))
+	defer keeper.Close()
+	report, err := do(keeper, ctx)
+	if report.Preview || report.Session == "" || report.Note() == "" {
+		return report, err
+	}
+	store, tellErr := Open(f)
+	if tellErr == nil {
+		tellErr = errors.Join(store.Post(report.Session, report.Note()), store.Close())
+	}
+	if tellErr != nil && !errors.Is(tellErr, session.ErrNotFound) {
+		err = errors.Join(err, fmt.Errorf("the model could not be told: %w", tellErr))
+	}
+	return report, err
+}
