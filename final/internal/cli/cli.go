@@ -1,0 +1,128 @@
+// Package cli is the rung command line.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/rung/rung/ch04-safety/budget"
+	"github.com/rung/rung/ch04-safety/config"
+	"github.com/rung/rung/ch05-persistence/session"
+	"github.com/rung/rung/internal/lesson"
+	"github.com/rung/rung/internal/plain"
+)
+
+// A Process is all that the command sees of the world.
+type Process struct {
+	Args, Env []string
+	In        io.Reader
+	Out, Err  io.Writer
+}
+
+// An invocation is the process and the flags that every command shares.
+type invocation struct {
+	Process
+	dir      string
+	json     bool
+	settings map[string][]string
+}
+
+// Run runs the command and returns its exit status.
+func Run(ctx context.Context, p Process) int {
+	v := &invocation{Process: p, settings: map[string][]string{}}
+	root := v.chatCommand()
+	root.AddCommand(v.sessionsCommand(), v.undoCommand(), v.redoCommand(), v.configCommand(), v.trustCommand())
+	root.PersistentFlags().StringVarP(&v.dir, "directory", "C", ".", "work in this `folder`")
+	root.PersistentFlags().BoolVar(&v.json, "json", false, "print JSON")
+	root.SetArgs(append([]string{}, p.Args...)) // given nil, cobra would read os.Args
+	root.SetIn(p.In)
+	root.SetOut(p.Out)
+	root.SetErr(p.Err)
+	root.SilenceErrors, root.SilenceUsage = true, true
+
+	// Whatever fails before a command has begun is a mistake in the command line.
+	began := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := cmd.ValidateFlagGroups()
+		began = err == nil
+		return err
+	}
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !began {
+		err = usage(fmt.Errorf("%w\nSee %s --help", err, cmd.CommandPath()))
+	}
+	if errors.Is(err, context.Canceled) {
+		fmt.Fprintln(p.Err, "rung: interrupted")
+	} else if err != nil {
+		fmt.Fprintln(p.Err, "rung:", plain.Text(err.Error()))
+	}
+	return exitStatus(err)
+}
+
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+// usage marks a mistake in the command line or the settings.
+func usage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return usageError{err}
+}
+
+func exitStatus(err error) int {
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, context.Canceled):
+		return 130
+	case errors.Is(err, budget.ErrLimit):
+		return 3
+	case errors.As(err, new(usageError)), errors.Is(err, session.ErrNotFound), errors.Is(err, session.ErrAmbiguous):
+		return 2
+	}
+	return 1
+}
+
+// takeSettings gives cmd the flags that stand for settings. config judges their values.
+func (v *invocation) takeSettings(cmd *cobra.Command) {
+	for _, f := range lesson.SettingFlags() {
+		cmd.Flags().Func(f.Name, f.Usage, func(value string) error {
+			v.settings[f.Name] = append(v.settings[f.Name], value)
+			return nil
+		})
+	}
+}
+
+func (v *invocation) input() config.Input {
+	return config.Input{Dir: v.dir, Env: v.Env, Flags: v.settings}
+}
+
+// folders reads no settings, so a mistake in them cannot stand in the way of an undo.
+func (v *invocation) folders() (config.Folders, error) {
+	f, err := config.Locate(v.dir, v.Env)
+	return f, usage(err)
+}
+
+// print writes value as JSON if that was asked for, and else calls text.
+func (v *invocation) print(value any, text func(w io.Writer) error) error {
+	if !v.json {
+		return text(v.Out)
+	}
+	encoder := json.NewEncoder(v.Out)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+func isTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/rung/rung/ch04-safety/config"
+	"github.com/rung/rung/ch04-safety/setup"
+)
+
+func (v *invocation) configCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "config", Short: "Show each setting in force, and where it came from", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			settings, err := config.Load(v.input())
+			if err != nil {
+				return usage(err)
+			}
+			v.announce(settings)
+			return v.printValues(settings.Values())
+		},
+	}
+	v.takeSettings(cmd)
+	cmd.AddCommand(&cobra.Command{
+		Use: "set-key PROVIDER", Short: "Save a provider's API key, typed unseen or piped in", Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error { return v.saveKey(args[0]) },
+	})
+	return cmd
+}
+
+func (v *invocation) announce(settings *config.Settings) {
+	for _, notice := range setup.Notices(settings) {
+		fmt.Fprintln(v.Err, notice)
+	}
+}
+
+// saveKey takes no key as an argument, where the shell's history would keep it.
+func (v *invocation) saveKey(provider string) error {
+	folders, err := v.folders()
+	if err != nil {
+		return err
+	}
+	var key []byte
+	if isTerminal(v.In) {
+		fmt.Fprint(v.Err, "Key: ")
+		key, err = term.ReadPassword(int(v.In.(*os.File).Fd()))
+		fmt.Fprintln(v.Err)
+	} else {
+		key, err = io.ReadAll(io.LimitReader(v.In, 64<<10))
+	}
+	if err != nil {
+		return err
+	}
+	if strings.TrimSpace(string(key)) == "" {
+		return usage(errors.New("no key was given"))
+	}
+	path, err := folders.SaveKey(provider, strings.TrimSpace(string(key)))
+	if err != nil {
+		return usage(err)
+	}
+	_, err = fmt.Fprintln(v.Err, "Saved in", path)
+	return err
+}
+
+func (v *invocation) trustCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "trust", Short: "Trust this project's settings, until they change", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			folders, err := v.folders()
+			if err != nil {
+				return err
+			}
+			values, err := folders.Trust()
+			if err != nil {
+				return usage(err)
+			}
+			fmt.Fprintln(v.Err, "Trusted", folders.Workspace, "until its settings change.")
+			return v.printValues(values)
+		},
+	}
+}
+
+func (v *invocation) printValues(values []config.Value) error {
+	return v.print(append([]config.Value{}, values...), func(w io.Writer) error {
+		table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+		for _, value := range values {
+			fmt.Fprintf(table, "%s\t%s\t%s\n", value.Name, value.Text, value.Source)
+		}
+		return table.Flush()
+	})
+}
