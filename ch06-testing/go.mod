@@ -3,32 +3,43 @@ module github.com/rung/rung/ch06-testing
 go 1.26.0
 
 require (
-	github.com/rung/rung/internal v0.0.0
+	github.com/agnivade/levenshtein v1.2.2
+	github.com/aymanbagabas/go-udiff v0.4.2
+	github.com/bmatcuk/doublestar/v4 v4.10.7
+	github.com/creack/pty v1.1.24
+	github.com/gofrs/flock v0.13.1
+	github.com/google/jsonschema-go v0.4.3
+	github.com/joho/godotenv v1.5.1
+	github.com/pelletier/go-toml/v2 v2.4.3
+	github.com/rivo/uniseg v0.4.7
+	github.com/sashabaranov/go-openai v1.43.0
 	github.com/rung/rung/ch01-map v0.0.0
 	github.com/rung/rung/ch02-loop v0.0.0
 	github.com/rung/rung/ch03-tools v0.0.0
 	github.com/rung/rung/ch04-safety v0.0.0
 	github.com/rung/rung/ch05-persistence v0.0.0
-	github.com/aymanbagabas/go-udiff v0.4.2
-	github.com/bmatcuk/doublestar/v4 v4.10.7
-	github.com/google/jsonschema-go v0.4.3
-	github.com/joho/godotenv v1.5.1
-	github.com/rivo/uniseg v0.4.7
-	github.com/sashabaranov/go-openai v1.43.0
+	github.com/rung/rung/internal v0.0.0
 	github.com/stretchr/testify v1.12.1
+	go.opentelemetry.io/otel v1.48.0
+	go.opentelemetry.io/otel/metric v1.48.0
+	go.opentelemetry.io/otel/sdk v1.48.0
+	go.opentelemetry.io/otel/sdk/metric v1.48.0
+	go.opentelemetry.io/otel/trace v1.48.0
+	go.opentelemetry.io/proto/slim/otlp v1.11.1
+	golang.org/x/sync v0.25.0
 	golang.org/x/sys v0.50.0
 	golang.org/x/term v0.48.0
 	golang.org/x/text v0.44.0
+	golang.org/x/tools v0.52.0
+	google.golang.org/protobuf v1.36.12
 	pgregory.net/rapid v1.3.0
-	github.com/creack/pty v1.1.24
-	github.com/agnivade/levenshtein v1.2.2
 )
 
 replace (
-	github.com/rung/rung/internal => ../internal
 	github.com/rung/rung/ch01-map => ../ch01-map
 	github.com/rung/rung/ch02-loop => ../ch02-loop
 	github.com/rung/rung/ch03-tools => ../ch03-tools
 	github.com/rung/rung/ch04-safety => ../ch04-safety
 	github.com/rung/rung/ch05-persistence => ../ch05-persistence
+	github.com/rung/rung/internal => ../internal
 )
