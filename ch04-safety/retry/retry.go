@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	firstWait = time.Second
+	maxRetries = 5
+	firstWait  = time.Second
 	// A provider that asks for more than this is reported, not waited for.
 	longestWait = 2 * time.Minute
 )
@@ -24,13 +25,15 @@ const (
 // It emits [Waiting] before each wait, and stops waiting when ctx ends.
 func Wrap(next llm.Model) llm.Model {
 	return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
+		seen := map[llm.Fault]int{}
 		for attempt := 1; ; attempt++ {
 			reply, err := next.Reply(ctx, req)
 			failure, ok := errors.AsType[*llm.Error](err)
 			if !ok || !failure.Fault.Temporary() {
 				return reply, err
 			}
-			most := retries(failure.Fault)
+			seen[failure.Fault]++
+			most := min(maxRetries, attempt+retries(failure.Fault)-seen[failure.Fault])
 			if attempt > most {
 				return reply, fmt.Errorf("gave up after %d tries: %w", attempt, err)
 			}
@@ -55,7 +58,7 @@ func retries(fault llm.Fault) int {
 	case llm.ErrEmpty, llm.ErrBadCall, llm.ErrSilent:
 		return 2
 	}
-	return 5
+	return maxRetries
 }
 
 // backoff doubles. Its random half keeps clients that failed together from
