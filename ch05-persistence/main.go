@@ -3,7 +3,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/rung/rung/ch01-map/practice"
@@ -14,7 +13,6 @@ import (
 	"github.com/rung/rung/ch04-safety/config"
 	"github.com/rung/rung/ch04-safety/retry"
 	"github.com/rung/rung/ch04-safety/setup"
-	"github.com/rung/rung/ch05-persistence/checkpoint"
 	"github.com/rung/rung/ch05-persistence/compact"
 	"github.com/rung/rung/ch05-persistence/persist"
 	"github.com/rung/rung/internal/lesson"
@@ -23,11 +21,7 @@ import (
 const system = "You are a coding agent. Use the tools to look at and change the user's folder. Be brief."
 
 func main() {
-	lesson.Chapter{Run: run, Demo: demo, Playground: practice.Playground, Settings: true, Limit: budget.ErrLimit, Flags: []lesson.Flag{
-		{Name: "continue", Usage: "go on with this folder's latest session", Switch: true},
-		{Name: "resume", Usage: "go on with the session that has this `id`"},
-		{Name: "undo", Usage: "take back the file changes of this folder's last turn, and exit", Switch: true},
-	}}.Main()
+	lesson.Chapter{Run: run, Demo: demo, Playground: practice.Playground, Settings: true, Limit: budget.ErrLimit, Flags: lesson.SessionFlags()}.Main()
 }
 
 func run(ctx context.Context, s lesson.Session) error {
@@ -42,26 +36,15 @@ func run(ctx context.Context, s lesson.Session) error {
 	}
 	settings.Folders.Workspace = s.Dir
 	if s.Flags.Has("undo") {
-		report, err := persist.Restore(ctx, settings.Folders, (*checkpoint.Keeper).Undo)
-		if report.Session != "" {
-			fmt.Fprintln(s.Out, report)
-		}
-		return err
+		return persist.Undo(ctx, settings.Folders, s.Out)
 	}
 	s.Announce(setup.Notices(settings)...)
 
-	store, err := persist.Open(settings.Folders)
+	log, end, err := persist.Begin(settings.Folders, s.Flags.Get("resume"), s.Flags.Has("continue"), system)
 	if err != nil {
 		return err
 	}
-	defer store.Close()
-	log := store.Create(s.Dir, system)
-	if s.Flags.Has("continue") || s.Flags.Has("resume") {
-		if log, err = persist.Resume(store, s.Dir, s.Flags.Get("resume")); err != nil {
-			return err
-		}
-	}
-	defer log.Close()
+	defer end() //nolint:errcheck // every message is stored already
 	s.Announce("The session is " + log.ID() + ".")
 
 	transport := setup.Transport(settings)

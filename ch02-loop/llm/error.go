@@ -47,7 +47,7 @@ func (f Fault) Temporary() bool {
 type Error struct {
 	Fault      Fault
 	Status     int           // the HTTP status, or 0
-	Detail     string        // one short line, safe to print, with no key in it
+	Detail     string        // short and safe to print, with no key in it
 	RetryAfter time.Duration // the wait that the provider asked for, or 0
 }
 

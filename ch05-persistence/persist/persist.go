@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 
 	"github.com/rung/rung/ch02-loop/llm"
@@ -21,9 +22,24 @@ func Open(f config.Folders) (*session.Store, error) {
 	return session.Open(filepath.Join(f.Data, "sessions"))
 }
 
-// Resume takes up the session with this id, or with none the workspace's latest.
-// It refuses one of another workspace, whose history is about other files.
-func Resume(store *session.Store, workspace, id string) (*session.Session, error) {
+// Begin returns a session of the workspace: the one with this id if there is
+// one, else the latest if that is asked for, else a new one with this system
+// prompt. Call end when it is over.
+func Begin(f config.Folders, id string, latest bool, system string) (log *session.Session, end func() error, err error) {
+	store, err := Open(f)
+	if err != nil {
+		return nil, nil, err
+	}
+	if id == "" && !latest {
+		log = store.Create(f.Workspace, system)
+	} else if log, err = resume(store, f.Workspace, id); err != nil {
+		return nil, nil, errors.Join(err, store.Close())
+	}
+	return log, func() error { return errors.Join(log.Close(), store.Close()) }, nil
+}
+
+// resume refuses a session of another workspace, whose history is about other files.
+func resume(store *session.Store, workspace, id string) (*session.Session, error) {
 	var info session.Info
 	var err error
 	if id != "" {
@@ -70,6 +86,15 @@ func Watch(s *config.Settings, log *session.Session, readOnly func(tool.Effect) 
 
 func checkpoints(f config.Folders) checkpoint.Config {
 	return checkpoint.Config{Dir: f.Workspace, Store: filepath.Join(f.Data, "checkpoints"), Skip: []string{f.Settings, f.Data, f.Cache}}
+}
+
+// Undo takes back the workspace's last turn, and prints what it did.
+func Undo(ctx context.Context, f config.Folders, w io.Writer) error {
+	report, err := Restore(ctx, f, (*checkpoint.Keeper).Undo)
+	if err == nil || report.Note() != "" {
+		fmt.Fprintln(w, report)
+	}
+	return err
 }
 
 // Restore runs an undo, a redo or a rewind of the workspace's files, such as

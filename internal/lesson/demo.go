@@ -3,6 +3,7 @@ package lesson
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -32,11 +33,12 @@ func (c Chapter) play(ctx context.Context, s Session) error {
 		return err
 	}
 	defer os.RemoveAll(root)
+	defer os.Chdir(s.Dir) //nolint:errcheck // only so that Windows lets root go
 	s.Dir, s.Err = filepath.Join(root, "work"), s.Out
 	s.LaunchDir = s.Dir
 	s.Env = slices.DeleteFunc(s.Env, func(v string) bool { return strings.HasPrefix(v, "RUNG_") })
 	s.Env = append(s.Env, "RUNG_PROVIDER=practice", "RUNG_HOME="+filepath.Join(root, "home"), demoMark)
-	if err := os.Mkdir(s.Dir, 0o777); err != nil {
+	if err := errors.Join(os.Mkdir(s.Dir, 0o777), os.Chdir(s.Dir)); err != nil {
 		return err
 	}
 	fmt.Fprintln(s.Out, "The agent is real. The typing is scripted, and the practice model answers: rules, not an LLM.")

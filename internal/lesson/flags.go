@@ -32,6 +32,27 @@ func SettingFlags() []Flag {
 	}
 }
 
+// SessionFlags returns the flags that chapter 5 adds.
+func SessionFlags() []Flag {
+	return []Flag{
+		{Name: "continue", Usage: "go on with this folder's latest session", Switch: true},
+		{Name: "resume", Usage: "go on with the session that has this `id`"},
+		{Name: "undo", Usage: "take back the file changes of this folder's last turn, and exit", Switch: true},
+	}
+}
+
+// InstrumentFlags returns the flags that chapter 6 adds.
+func InstrumentFlags() []Flag {
+	return []Flag{
+		{Name: "record", Usage: "write the traffic with the model to this `file`, without keys"},
+		{Name: "replay", Usage: "run a recorded `file` again, with real tools and no model"},
+		{Name: "faults", Usage: "spoil a share of the requests on purpose: `RATE` or RATE:SEED, such as 0.3:7"},
+		{Name: "log", Usage: "add a line for each turn, request and call to this `file`; - is stderr"},
+		{Name: "log-level", Usage: "the log's `level`: debug, info (the default), warn or error"},
+		{Name: "waterfall", Usage: "chart where each turn's time went", Switch: true},
+	}
+}
+
 func (c Chapter) parse(args []string, s *Session) error {
 	set := flag.NewFlagSet("chapter", flag.ContinueOnError)
 	set.SetOutput(io.Discard)

@@ -27,6 +27,8 @@ type Chapter struct {
 	// From chapter 4 on:
 	Settings bool  // take flags such as -mode, for [Session.Settings]
 	Limit    error // the error that means exit status 3
+	// Commands take over the command line when their name is its first word.
+	Commands map[string]func(ctx context.Context, s Session, args []string) error
 }
 
 // A Session is the world that one run of an agent sees.
@@ -91,6 +93,9 @@ func (c Chapter) main(ctx context.Context) error {
 		return err
 	}
 	s := Session{Dir: dir, LaunchDir: dir, Env: os.Environ(), In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+	if len(os.Args) > 1 && c.Commands[os.Args[1]] != nil {
+		return c.Commands[os.Args[1]](ctx, s, os.Args[2:])
+	}
 	if err := c.parse(os.Args[1:], &s); err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,7 +14,9 @@ import (
 	"github.com/rung/rung/ch04-safety/setup"
 	"github.com/rung/rung/ch05-persistence/persist"
 	"github.com/rung/rung/ch05-persistence/session"
+	"github.com/rung/rung/ch06-testing/rig"
 	"github.com/rung/rung/final/internal/conversation"
+	"github.com/rung/rung/internal/lesson"
 )
 
 // chat is rung with no command: the agent.
@@ -23,6 +24,7 @@ type chat struct {
 	*invocation
 	prompt, resume string
 	latest, trace  bool
+	instruments    rig.Options
 }
 
 func (v *invocation) chatCommand() *cobra.Command {
@@ -51,7 +53,17 @@ func (v *invocation) chatCommand() *cobra.Command {
 	flags.BoolVarP(&c.latest, "continue", "c", false, "go on with this folder's latest session")
 	flags.StringVarP(&c.resume, "resume", "r", "", "go on with the session that has this `id`")
 	flags.BoolVar(&c.trace, "trace", false, "number each step, and show the raw requests and streams")
-	cmd.MarkFlagsMutuallyExclusive("continue", "resume")
+	o := &c.instruments
+	texts := map[string]*string{"record": &o.Record, "replay": &o.Replay, "faults": &o.Faults, "log": &o.Log, "log-level": &o.LogLevel}
+	for _, f := range lesson.InstrumentFlags() {
+		if f.Switch {
+			flags.BoolVar(&o.Waterfall, f.Name, false, f.Usage)
+		} else {
+			flags.StringVar(texts[f.Name], f.Name, "", f.Usage)
+		}
+	}
+	// A recording starts from an empty history, or it could not be played back.
+	cmd.MarkFlagsMutuallyExclusive("continue", "resume", "record", "replay")
 	v.takeSettings(cmd)
 	return cmd
 }
@@ -61,7 +73,10 @@ func (c *chat) interactive(ctx context.Context) error {
 		return usage(errors.New("--json needs a prompt: add -p"))
 	}
 	user := console.New(c.In, c.Out)
-	return c.converse(ctx, user, user.Ask, func(runner agent.Runner, log *session.Session) error {
+	return c.converse(ctx, user, user.Ask, func(runner agent.Runner, log *session.Session, r *rig.Rig) error {
+		if c.instruments.Replay != "" {
+			return user.Run(ctx, r.Replay(runner), "the recorded prompts")
+		}
 		if log.LastID() > 0 {
 			fmt.Fprintf(c.Err, "Resuming session %s. To read it: rung sessions show %[1]s\n", log.ID())
 		}
@@ -74,36 +89,35 @@ func (c *chat) interactive(ctx context.Context) error {
 }
 
 // converse opens all that a conversation needs, hands it to a front end, and closes it again.
-func (c *chat) converse(ctx context.Context, user *console.Console, ask permit.Prompt, front func(agent.Runner, *session.Session) error) (err error) {
-	closing := func(closer io.Closer) { err = errors.Join(err, closer.Close()) }
+func (c *chat) converse(ctx context.Context, user *console.Console, ask permit.Prompt, front frontEnd) (err error) {
+	atEnd := func(end func() error) { err = errors.Join(err, end()) }
 
-	settings, err := setup.Load(ctx, c.input(), ask)
+	settings, err := setup.Load(ctx, c.instruments.Input(c.input()), ask)
 	if err != nil {
 		return usage(err)
 	}
+	instruments, err := rig.New(c.instruments, settings, c.Env, c.Err)
+	if err != nil {
+		return usage(err)
+	}
+	defer atEnd(instruments.Close)
 	c.announce(settings)
-	store, err := persist.Open(settings.Folders)
+	if c.trace {
+		instruments.Transport = user.Trace(instruments.Transport, settings.Secrets()...)
+	}
+
+	system := conversation.SystemPrompt(conversation.Instructions, settings.Folders.Workspace, time.Now())
+	log, end, err := persist.Begin(settings.Folders, c.resume, c.latest, system)
 	if err != nil {
 		return err
 	}
-	defer closing(store)
-	workspace := settings.Folders.Workspace
-	log := store.Create(workspace, conversation.SystemPrompt(workspace, time.Now()))
-	if c.latest || c.resume != "" {
-		if log, err = persist.Resume(store, workspace, c.resume); err != nil {
-			return err
-		}
-	}
-	defer closing(log)
-
-	transport := setup.Transport(settings)
-	if c.trace {
-		transport = user.Trace(transport, settings.Secrets()...)
-	}
-	talk, err := conversation.New(conversation.Config{Settings: settings, Log: log, Transport: transport, Ask: ask})
+	defer atEnd(end)
+	talk, err := conversation.New(conversation.Config{Settings: settings, Log: log, Rig: instruments, Ask: ask})
 	if err != nil {
 		return usage(err)
 	}
-	defer closing(talk)
-	return front(talk, log)
+	defer atEnd(talk.Close)
+	return front(talk, log, instruments)
 }
+
+type frontEnd func(agent.Runner, *session.Session, *rig.Rig) error

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -15,6 +16,7 @@ import (
 	"github.com/rung/rung/ch04-safety/budget"
 	"github.com/rung/rung/ch04-safety/config"
 	"github.com/rung/rung/ch05-persistence/session"
+	"github.com/rung/rung/ch06-testing/eval"
 	"github.com/rung/rung/internal/lesson"
 	"github.com/rung/rung/internal/plain"
 )
@@ -38,7 +40,7 @@ type invocation struct {
 func Run(ctx context.Context, p Process) int {
 	v := &invocation{Process: p, settings: map[string][]string{}}
 	root := v.chatCommand()
-	root.AddCommand(v.sessionsCommand(), v.undoCommand(), v.redoCommand(), v.configCommand(), v.trustCommand())
+	root.AddCommand(v.sessionsCommand(), v.undoCommand(), v.redoCommand(), v.configCommand(), v.trustCommand(), v.evalCommand())
 	root.PersistentFlags().StringVarP(&v.dir, "directory", "C", ".", "work in this `folder`")
 	root.PersistentFlags().BoolVar(&v.json, "json", false, "print JSON")
 	root.SetArgs(append([]string{}, p.Args...)) // given nil, cobra would read os.Args
@@ -86,15 +88,19 @@ func exitStatus(err error) int {
 		return 130
 	case errors.Is(err, budget.ErrLimit):
 		return 3
-	case errors.As(err, new(usageError)), errors.Is(err, session.ErrNotFound), errors.Is(err, session.ErrAmbiguous):
+	case errors.As(err, new(usageError)), errors.Is(err, eval.ErrUsage),
+		errors.Is(err, session.ErrNotFound), errors.Is(err, session.ErrAmbiguous):
 		return 2
 	}
 	return 1
 }
 
 // takeSettings gives cmd the flags that stand for settings. config judges their values.
-func (v *invocation) takeSettings(cmd *cobra.Command) {
+func (v *invocation) takeSettings(cmd *cobra.Command, except ...string) {
 	for _, f := range lesson.SettingFlags() {
+		if slices.Contains(except, f.Name) {
+			continue
+		}
 		cmd.Flags().Func(f.Name, f.Usage, func(value string) error {
 			v.settings[f.Name] = append(v.settings[f.Name], value)
 			return nil

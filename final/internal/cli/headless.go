@@ -15,6 +15,7 @@ import (
 	"github.com/rung/rung/ch02-loop/event"
 	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/ch05-persistence/session"
+	"github.com/rung/rung/ch06-testing/rig"
 	"github.com/rung/rung/final/internal/jsonl"
 	"github.com/rung/rung/internal/plain"
 )
@@ -29,7 +30,7 @@ func (c *chat) headless(ctx context.Context) error {
 	var sessionID string
 	prompt, err := c.fullPrompt()
 	if err == nil {
-		err = c.converse(ctx, progress, nil, func(runner agent.Runner, log *session.Session) (err error) {
+		err = c.converse(ctx, progress, nil, func(runner agent.Runner, log *session.Session, _ *rig.Rig) (err error) {
 			ctx, stop := interruptible(ctx)
 			defer stop()
 			if c.json {

@@ -1,0 +1,92 @@
+package rig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/rung/rung/ch02-loop/agent"
+	"github.com/rung/rung/ch04-safety/config"
+	"github.com/rung/rung/ch04-safety/permit"
+	"github.com/rung/rung/ch04-safety/sandbox"
+	"github.com/rung/rung/ch04-safety/setup"
+	"github.com/rung/rung/ch05-persistence/persist"
+	"github.com/rung/rung/ch05-persistence/session"
+	"github.com/rung/rung/ch06-testing/eval"
+	"github.com/rung/rung/ch06-testing/telemetry"
+)
+
+// A Subject is an agent to be scored.
+type Subject struct {
+	Setup   string // what tells it from other versions of itself
+	Command string // how to repeat the run
+	System  func(workspace string) string
+	// Start wires a conversation that asks nobody, and keeps the private folders from its tools.
+	Start func(s *config.Settings, log *session.Session, r *Rig, private []string) (_ agent.Runner, stop func() error, _ error)
+}
+
+// Eval fills in the parts of c that depend on the settings. They are loaded from
+// in only if the command runs an agent.
+func Eval(c *eval.Command, in config.Input, subject Subject) error {
+	folders, err := config.Locate(in.Dir, in.Env)
+	if err != nil {
+		return err
+	}
+	c.Env = slices.DeleteFunc(slices.Clone(in.Env), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return strings.HasSuffix(name, "_API_KEY")
+	})
+	c.Sandbox = func(p eval.Place) eval.Sandbox {
+		hidden := append([]string{folders.Settings, folders.Data, filepath.Join(folders.Workspace, ".env")}, p.Hidden...)
+		return sandbox.New(sandbox.Config{Dir: p.Dir, Hidden: hidden, CacheDir: filepath.Join(folders.Cache, "eval-checks")})
+	}
+	c.Agent = func() (eval.Agent, error) {
+		s, err := config.Load(in)
+		if err != nil {
+			return eval.Agent{}, fmt.Errorf("%w: %w", eval.ErrUsage, err)
+		}
+		for _, notice := range setup.Notices(s) {
+			fmt.Fprintln(c.Stderr, notice)
+		}
+		label := eval.Label{
+			Model: s.Provider.Model, Provider: s.Provider.Name, NotAModel: s.Provider.Name == config.Practice,
+			Setup: strings.TrimSpace(subject.Setup + " " + s.Provider.Effort), Command: subject.Command,
+		}
+		start := func(_ context.Context, p eval.Place) (agent.Runner, io.Closer, error) { return subject.trial(*s, p) }
+		return eval.Agent{Label: label, Price: setup.Price(s), Start: start}, nil
+	}
+	return nil
+}
+
+// trial runs in auto mode with none of the user's rules or grants, any of which
+// could show it the check or move the score. Its session is thrown away.
+func (subject Subject) trial(s config.Settings, p eval.Place) (agent.Runner, io.Closer, error) {
+	data, err := os.MkdirTemp("", "rung-trial-")
+	if err != nil {
+		return nil, nil, err
+	}
+	private := append([]string{s.Folders.Data, filepath.Join(s.Folders.Workspace, ".env")}, p.Hidden...)
+	s.Mode, s.Allow, s.Deny, s.Sandbox = permit.Auto, nil, nil, config.Sandbox{AutoOnLandlock: true}
+	s.Folders.Workspace, s.Folders.Data, s.Folders.Cache = p.Dir, data, filepath.Join(s.Folders.Cache, "eval-agents")
+
+	log, end, err := persist.Begin(s.Folders, "", false, subject.System(p.Dir))
+	if err != nil {
+		return nil, nil, errors.Join(err, os.RemoveAll(data))
+	}
+	discard := func() error { return errors.Join(end(), os.RemoveAll(data)) }
+	plain := &Rig{Transport: setup.Transport(&s), Telemetry: telemetry.New(telemetry.Config{})}
+	runner, stop, err := subject.Start(&s, log, plain, private)
+	if err != nil {
+		return nil, nil, errors.Join(err, discard())
+	}
+	return runner, closerFunc(func() error { return errors.Join(stop(), discard()) }), nil
+}
+
+type closerFunc func() error
+
+func (f closerFunc) Close() error { return f() }

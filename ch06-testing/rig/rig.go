@@ -1,0 +1,153 @@
+// Package rig joins this chapter's parts to the user's flags and settings, so
+// that a main has only to say what wraps what.
+package rig
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/rung/rung/ch02-loop/agent"
+	"github.com/rung/rung/ch02-loop/event"
+	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch04-safety/config"
+	"github.com/rung/rung/ch04-safety/setup"
+	"github.com/rung/rung/ch06-testing/replay"
+	"github.com/rung/rung/ch06-testing/replay/fault"
+	"github.com/rung/rung/ch06-testing/telemetry"
+)
+
+// Options are the flags. The zero value watches nothing.
+type Options struct {
+	Record, Replay string // files
+	Faults         string // RATE or RATE:SEED
+	Log, LogLevel  string // a file, or "-" for stderr; and debug, info, warn or error
+	Waterfall      bool
+}
+
+// Input returns what to load the settings from. A replay needs no provider, so
+// a missing key or a choice among several must not stop it.
+func (o Options) Input(in config.Input) config.Input {
+	if o.Replay != "" {
+		flags := map[string][]string{}
+		maps.Copy(flags, in.Flags)
+		flags["provider"], in.Flags = []string{config.Practice}, flags
+	}
+	return in
+}
+
+// A Rig is the instruments around one run of an agent.
+type Rig struct {
+	Transport http.RoundTripper // the way to the model
+	Telemetry *telemetry.Telemetry
+
+	recorder *replay.Recorder
+	player   *replay.Player
+	log      io.Closer
+}
+
+// New sets up what o asks for. For a replay, it replaces the provider in s with
+// the recording's. Its errors are mistakes in the flags, or in the files that they name.
+func New(o Options, s *config.Settings, env []string, stderr io.Writer) (*Rig, error) {
+	r := &Rig{Transport: setup.Transport(s)}
+	c := telemetry.Config{Env: env, Secrets: s.Secrets(), Warn: func(text string) { fmt.Fprintln(stderr, text) }}
+	if err := c.Level.UnmarshalText([]byte(cmp.Or(o.LogLevel, "info"))); err != nil {
+		return nil, fmt.Errorf("the log level is debug, info, warn or error, not %q", o.LogLevel)
+	}
+	if o.Waterfall {
+		c.Waterfall = stderr
+	}
+	if err := r.wrapTransport(o, s); err != nil {
+		return nil, err
+	}
+	if o.Log == "-" {
+		c.Log = stderr
+	} else if o.Log != "" {
+		f, err := os.OpenFile(o.Log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+		if err != nil {
+			return nil, errors.Join(err, r.closeFiles())
+		}
+		c.Log, r.log = f, f
+	}
+	r.Telemetry = telemetry.New(c)
+	r.Transport = r.Telemetry.Transport(r.Transport)
+	return r, nil
+}
+
+// wrapTransport puts the recorder outside the faults, so that they are recorded too.
+func (r *Rig) wrapTransport(o Options, s *config.Settings) (err error) {
+	if o.Replay != "" {
+		if o.Record != "" || o.Faults != "" {
+			return errors.New("a replay can be neither recorded nor given faults; use one of these flags at a time")
+		}
+		if r.player, err = replay.Open(o.Replay, replay.Options{Folder: s.Folders.Workspace, Secrets: s.Secrets()}); err != nil {
+			return err
+		}
+		info := r.player.Info()
+		r.Transport, s.Provider = r.player, config.Provider{
+			Name: "replay", API: info.API, BaseURL: replay.BaseURL, Model: info.Model, ContextWindow: info.Window, Price: new(config.Price),
+			Notice: fmt.Sprintf("Replaying %s, a recording of %q. No model is contacted, and the tools run for real.", o.Replay, info.Model),
+		}
+	}
+	if o.Faults != "" {
+		var plan fault.Plan
+		if _, err := fmt.Sscanf(o.Faults+":1", "%g:%d", &plan.Rate, &plan.Seed); err != nil {
+			return fmt.Errorf("faults are RATE or RATE:SEED, such as 0.3:7, not %q", o.Faults)
+		}
+		if s.Silence > time.Minute { // a stall lasts that long, and would look like a hang
+			plan.Kinds = []fault.Kind{fault.Cut, fault.Busy, fault.Garbage}
+		}
+		if r.Transport, err = fault.Inject(r.Transport, plan); err != nil {
+			return err
+		}
+	}
+	if o.Record != "" {
+		p := s.Provider
+		info := replay.Info{Provider: p.Name, API: p.API, Model: p.Model, Window: p.ContextWindow, Folder: s.Folders.Workspace}
+		if r.recorder, err = replay.Create(o.Record, r.Transport, info, s.Secrets()...); err != nil {
+			return err
+		}
+		r.Transport = r.recorder
+	}
+	return nil
+}
+
+// Runner returns next with its turns measured and its prompts recorded.
+func (r *Rig) Runner(next agent.Runner, sessionID string) agent.Runner {
+	if r.recorder != nil {
+		next = r.recorder.Runner(next)
+	}
+	return r.Telemetry.Runner(next, sessionID)
+}
+
+// Replay returns a runner that ignores its prompt, and gives next each recorded
+// one instead. It needs Options.Replay.
+func (r *Rig) Replay(next agent.Runner) agent.Runner {
+	echoing := agent.RunnerFunc(func(ctx context.Context, prompt llm.Message) (llm.Message, error) {
+		event.Emit(ctx, event.Notice{Text: "> " + prompt.Text()})
+		return next.Run(ctx, prompt)
+	})
+	return agent.RunnerFunc(func(ctx context.Context, _ llm.Message) (llm.Message, error) { return r.player.Run(ctx, echoing) })
+}
+
+// Close finishes the recording, the log and the export.
+func (r *Rig) Close() error {
+	r.Telemetry.Close()
+	return r.closeFiles()
+}
+
+func (r *Rig) closeFiles() (err error) {
+	if r.recorder != nil {
+		err = r.recorder.Close()
+	}
+	if r.log != nil {
+		err = errors.Join(err, r.log.Close())
+	}
+	return err
+}

@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"crypto/sha256"
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rung/rung/ch02-loop/agent"
+	"github.com/rung/rung/ch04-safety/config"
+	"github.com/rung/rung/ch05-persistence/session"
+	"github.com/rung/rung/ch06-testing/eval"
+	"github.com/rung/rung/ch06-testing/rig"
+	"github.com/rung/rung/final/internal/conversation"
+)
+
+func (v *invocation) evalCommand() *cobra.Command {
+	var systemFile string
+	var without []string
+	command := &eval.Command{Stdout: v.Out, Stderr: v.Err}
+	cmd := &cobra.Command{
+		Use:   "eval DIR",
+		Short: "Score the agent on a suite of tasks",
+		Example: `  rung eval ch06-testing/evals --out before
+  rung eval ch06-testing/evals --out after --system my-prompt.md
+  rung eval compare before after
+  rung eval ch06-testing/evals --verify`,
+		Args: cobra.RangeArgs(1, 3),
+		RunE: func(cmd *cobra.Command, operands []string) error {
+			subject, err := v.subject(systemFile, without)
+			if err == nil {
+				err = rig.Eval(command, v.input(), subject)
+			}
+			if err != nil {
+				return usage(err)
+			}
+			ctx, stop := interruptible(cmd.Context())
+			defer stop()
+			return command.Do(ctx, operands...)
+		},
+	}
+	own := flag.NewFlagSet("eval", flag.ContinueOnError)
+	command.Flags(own)
+	cmd.Flags().AddGoFlagSet(own)
+	cmd.Flags().StringVar(&systemFile, "system", "", "try the instructions in this `file` in place of Rung's own")
+	cmd.Flags().StringSliceVar(&without, "without", nil, "try the agent without these `tools`")
+	// Each trial runs in auto mode, with no rules, within its task's own limits.
+	v.takeSettings(cmd, "mode", "allow", "deny", "max-steps", "max-time")
+	return cmd
+}
+
+// subject is the agent of every other command, with the changes that are being tried.
+func (v *invocation) subject(systemFile string, without []string) (rig.Subject, error) {
+	instructions := conversation.Instructions
+	if systemFile != "" {
+		text, err := os.ReadFile(systemFile)
+		if err != nil {
+			return rig.Subject{}, err
+		}
+		instructions = string(text)
+	}
+	setup := fmt.Sprintf("prompt %.4x", sha256.Sum256([]byte(instructions)))
+	if len(without) > 0 {
+		setup += ", without " + strings.Join(without, ", ")
+	}
+	return rig.Subject{
+		Setup:   setup,
+		Command: "rung " + strings.Join(v.Args, " "),
+		System:  func(workspace string) string { return conversation.SystemPrompt(instructions, workspace, time.Now()) },
+		Start: func(s *config.Settings, log *session.Session, r *rig.Rig, private []string) (agent.Runner, func() error, error) {
+			talk, err := conversation.New(conversation.Config{Settings: s, Log: log, Rig: r, Private: private, Without: without})
+			if err != nil {
+				return nil, nil, err
+			}
+			return talk, talk.Close, nil
+		},
+	}, nil
+}
