@@ -64,10 +64,10 @@ func (c *capture) save(p []byte) {
 // finish returns valid UTF-8 that fits in a result, empty or ending in a newline.
 func (c *capture) finish() string {
 	raw := string(c.head) + string(c.tail)
-	text := clean(raw)
+	text := Clean(raw)
 	invalid := strings.Count(text, "\ufffd") > strings.Count(raw, "\ufffd")
 	if c.total > headSize+tailSize || len(text) > headSize+tailSize {
-		head, tail := clean(plain.Head(raw, headSize-1)), clean(plain.Tail(raw, tailSize))
+		head, tail := Clean(plain.Head(raw, headSize-1)), Clean(plain.Tail(raw, tailSize))
 		invalid = strings.Contains(head+tail, "\ufffd")
 		text = fmt.Sprintf("%s\n[The middle of %d bytes is left out. %s]\n%s",
 			plain.Head(head, headSize), c.total, c.rest(), plain.Tail(tail, tailSize))
@@ -96,7 +96,8 @@ func (c *capture) rest() string {
 
 var colourCodes = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 
-func clean(s string) string {
+// Clean makes a command's output valid UTF-8, with LF line endings and no colour codes.
+func Clean(s string) string {
 	s = strings.NewReplacer("\r\n", "\n", "\x00", "\ufffd").Replace(strings.ToValidUTF8(s, "\ufffd"))
 	return colourCodes.ReplaceAllString(s, "")
 }

@@ -56,28 +56,27 @@ type Config struct {
 	// SpillDir, if set, is a folder for output that is too long for a result.
 	// It is made when it is first needed, and the caller removes it.
 	SpillDir string
-}
-
-type args struct {
-	Command string `json:"command"`
-	Timeout int    `json:"timeout_seconds,omitempty" jsonschema:"default 120, at most 1800"`
-}
-
-type sandboxArgs struct {
-	args
-	Outside bool `json:"outside_sandbox,omitempty" jsonschema:"only for a command that needs the network, or writes to .git or outside the workspace; the user is asked"`
+	// Background, if set, makes the tool take the argument background, and is
+	// handed each such command to start. It supplies the command's Output.
+	// The line is the command as the model wrote it.
+	Background func(ctx context.Context, r Runner, c Command, line string) (llm.Result, error)
 }
 
 // Tool returns run_command. Its time limit is kept by [tool.Timeout].
 func Tool(c Config) tool.Tool {
 	s := &session{Config: c, shell: findShell()}
-	if c.Outside != nil {
-		return define(s, func(a sandboxArgs) sandboxArgs { return a })
+	switch {
+	case c.Outside != nil && c.Background != nil:
+		return define(s, func(a allArgs) allArgs { return a })
+	case c.Outside != nil:
+		return define(s, func(a sandboxArgs) allArgs { return allArgs{args: a.args, outsideArg: a.outsideArg} })
+	case c.Background != nil:
+		return define(s, func(a jobArgs) allArgs { return allArgs{args: a.args, backgroundArg: a.backgroundArg} })
 	}
-	return define(s, func(a args) sandboxArgs { return sandboxArgs{args: a} })
+	return define(s, func(a args) allArgs { return allArgs{args: a} })
 }
 
-func define[A any](s *session, widen func(A) sandboxArgs) tool.Tool {
+func define[A any](s *session, widen func(A) allArgs) tool.Tool {
 	return tool.New(tool.Func[A]{
 		Name: "run_command",
 		Description: "Run a " + s.shell.name + " command in the workspace, and get its output and exit status. " +
@@ -92,7 +91,7 @@ type session struct {
 	shell program
 }
 
-func (s *session) effect(a sandboxArgs) tool.Effect {
+func (s *session) effect(a allArgs) tool.Effect {
 	timeout := defaultTimeout
 	if a.Timeout > 0 {
 		timeout = time.Duration(min(a.Timeout, int(maxTimeout.Seconds()))) * time.Second
@@ -100,7 +99,7 @@ func (s *session) effect(a sandboxArgs) tool.Effect {
 	return tool.Effect{Command: a.Command, Shell: s.shell.name, Unconfined: a.Outside, Timeout: timeout}
 }
 
-func (s *session) run(ctx context.Context, a sandboxArgs) (llm.Result, error) {
+func (s *session) run(ctx context.Context, a allArgs) (llm.Result, error) {
 	if strings.TrimSpace(a.Command) == "" {
 		return llm.Result{}, errors.New(`"command" is empty`)
 	}
@@ -111,10 +110,13 @@ func (s *session) run(ctx context.Context, a sandboxArgs) (llm.Result, error) {
 	if a.Outside {
 		runner = s.Outside
 	}
+	command := Command{Args: s.shell.args(a.Command), Dir: s.Dir, Env: slices.Concat(s.Env, unattended())}
+	if a.Background {
+		return s.Background(ctx, runner, command, a.Command)
+	}
 	out := &capture{spillDir: s.SpillDir}
-	exit, err := runner.Run(ctx, Command{
-		Args: s.shell.args(a.Command), Dir: s.Dir, Env: slices.Concat(s.Env, unattended()), Output: out,
-	})
+	command.Output = out
+	exit, err := runner.Run(ctx, command)
 	text := out.finish()
 	if err != nil {
 		return llm.Result{}, fmt.Errorf("the command could not be run: %w", err)
