@@ -1,0 +1,58 @@
+package tui
+
+import (
+	"context"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+)
+
+// A dialog takes the editor's place until it is answered or withdrawn.
+type dialog interface {
+	open(m *model)
+	press(m *model, k tea.KeyPressMsg)
+	paste(m *model, text string)
+	draw(width int) ([]string, *tea.Cursor)
+}
+
+// converse shows d and waits for its answer. It is called from a job's goroutine.
+func converse[T any](ctx context.Context, mail *mailbox, d dialog, answer <-chan T) (T, error) {
+	mail.post(func(m *model) {
+		if m.dialogs = append(m.dialogs, d); len(m.dialogs) == 1 {
+			d.open(m)
+		}
+	})
+	defer mail.post(func(m *model) { m.dismiss(d) })
+	return await(ctx, mail, answer)
+}
+
+func await[T any](ctx context.Context, mail *mailbox, answer <-chan T) (none T, err error) {
+	select {
+	case a := <-answer:
+		return a, nil
+	case <-ctx.Done():
+		return none, ctx.Err()
+	case <-mail.closed:
+		return none, errClosed
+	}
+}
+
+// dismiss removes d if it is still there.
+func (m *model) dismiss(d dialog) {
+	i := slices.Index(m.dialogs, d)
+	if i < 0 {
+		return
+	}
+	if m.dialogs = slices.Delete(m.dialogs, i, i+1); i == 0 && len(m.dialogs) > 0 {
+		m.dialogs[0].open(m)
+	}
+}
+
+// titled puts rows above an editor.
+func titled(e *editor, width int, above ...string) ([]string, *tea.Cursor) {
+	rows, cursor := e.draw(width, 3)
+	if cursor != nil {
+		cursor.Y += len(above)
+	}
+	return append(above, rows...), cursor
+}

@@ -1,0 +1,165 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rung/rung/ch02-loop/event"
+	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/final/internal/front"
+)
+
+// A job is the one thing that is running: a turn, a slash command or a !command.
+type job struct {
+	turn        bool
+	began       time.Time
+	cancel      context.CancelFunc
+	interrupted bool
+}
+
+// A queued line was entered while a job ran.
+type queued struct {
+	typed   string
+	steered *llm.Message // set if the turn has been offered it
+}
+
+// submit acts on a line, or queues it if a job is running.
+func (m *model) submit(line string) {
+	command, isShell := strings.CutPrefix(line, "!")
+	isPrompt := !isShell && !m.commands.Is(line)
+	switch {
+	case m.job != nil && (!isPrompt || !m.job.turn):
+		m.queue = append(m.queue, queued{typed: line})
+	case isPrompt:
+		m.send(line, true)
+	case isShell:
+		m.printPrompt(line)
+		m.start(false, func(ctx context.Context) (front.Outcome, error) {
+			result, err := m.conversation.Shell(ctx, strings.TrimSpace(command))
+			if err == nil {
+				m.mail.post(func(m *model) { m.printShell(result) })
+			}
+			return front.Outcome{}, err
+		})
+	default:
+		m.printPrompt(line)
+		m.start(false, func(ctx context.Context) (front.Outcome, error) {
+			return m.commands.Run(ctx, screen{m.mail, m.config.Env}, line)
+		})
+	}
+}
+
+// send starts a turn, or steers the one that is running.
+func (m *model) send(text string, echo bool) {
+	prompt, err := m.conversation.Compose(text)
+	switch {
+	case err != nil:
+		m.printError(err)
+		m.editor.restore(text)
+	case m.job != nil:
+		m.conversation.Steer(prompt)
+		m.queue = append(m.queue, queued{text, &prompt})
+	default:
+		if echo {
+			m.printPrompt(text)
+		}
+		m.startTurn(prompt)
+	}
+}
+
+func (m *model) startTurn(prompt llm.Message) {
+	m.start(true, func(ctx context.Context) (front.Outcome, error) {
+		_, err := m.conversation.Run(ctx, prompt)
+		return front.Outcome{}, err
+	})
+}
+
+// start runs work in a goroutine. Its end goes through the mailbox, behind its events.
+func (m *model) start(turn bool, work func(context.Context) (front.Outcome, error)) {
+	ctx, cancel := context.WithCancel(m.ctx)
+	ctx = event.Listen(ctx, func(e event.Envelope) { m.mail.post(func(m *model) { m.hear(e) }) })
+	m.job = &job{turn: turn, began: time.Now(), cancel: cancel}
+	m.running.Go(func() {
+		defer cancel()
+		defer func() {
+			if p := recover(); p != nil { // unrecovered, it would leave the terminal raw
+				crash := fmt.Errorf("panic: %v\n\n%s", p, debug.Stack())
+				m.mail.post(func(m *model) { m.crash, m.job, m.quitting = crash, nil, true })
+			}
+		}()
+		outcome, err := work(ctx)
+		m.mail.post(func(m *model) { m.finish(outcome, err) })
+	})
+}
+
+func (m *model) interrupt() {
+	if m.job != nil {
+		m.job.interrupted = true
+		m.job.cancel()
+	}
+}
+
+func (m *model) finish(outcome front.Outcome, err error) {
+	ended := m.job
+	m.job = nil
+	m.endReply()
+	m.progress.calls, m.progress.retry = nil, nil
+	if ended.turn {
+		m.reclaim(m.conversation.Unsent())
+	}
+	if errors.Is(err, front.ErrDismissed) {
+		err = nil
+	}
+	switch {
+	case errors.Is(err, context.Canceled), ended.interrupted && err != nil:
+		m.printBlock(yellow("■ ") + "Interrupted.")
+	case err != nil:
+		m.printError(err)
+	}
+	if m.quitting = m.quitting || outcome.Quit; m.quitting {
+		return
+	}
+	queue := m.queue
+	m.queue = nil
+	if err != nil || ended.interrupted { // what was queued may no longer make sense
+		for _, q := range slices.Backward(queue) {
+			m.editor.restore(q.typed)
+		}
+		return
+	}
+	m.editor.restore(outcome.Draft)
+	if outcome.Prompt != "" {
+		m.send(outcome.Prompt, false)
+	}
+	for _, q := range queue {
+		m.submit(q.typed)
+	}
+}
+
+// taken moves a steering prompt from the queue to the scrollback.
+func (m *model) taken(prompt llm.Message) {
+	if i := slices.IndexFunc(m.queue, func(q queued) bool { return q.is(prompt) }); i >= 0 {
+		m.printPrompt(m.queue[i].typed)
+		m.queue = slices.Delete(m.queue, i, i+1)
+	}
+}
+
+// reclaim leaves in the queue only what the turn did not take.
+func (m *model) reclaim(unsent []llm.Message) {
+	m.queue = slices.DeleteFunc(m.queue, func(q queued) bool {
+		gone := q.steered != nil && !slices.ContainsFunc(unsent, q.is)
+		if gone {
+			m.printPrompt(q.typed)
+		}
+		return gone
+	})
+}
+
+func (q queued) is(prompt llm.Message) bool {
+	return q.steered != nil && q.steered.Text() == prompt.Text()
+}

@@ -1,0 +1,76 @@
+package tui
+
+import (
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+)
+
+// press gives a key to the dialog, or else the menu, or else the editor.
+func (m *model) press(k tea.KeyPressMsg) {
+	switch k.String() {
+	case "ctrl+z":
+		m.do(tea.Suspend)
+	case "ctrl+o":
+		m.printWhole("The last output", m.progress.output)
+	case "ctrl+t":
+		m.printWhole("The last reasoning", m.progress.thought.String())
+	default:
+		if len(m.dialogs) > 0 {
+			m.dialogs[0].press(m, k)
+		} else if !m.pressInMenu(k) {
+			m.pressInEditor(k)
+		}
+	}
+}
+
+func (m *model) pressInEditor(k tea.KeyPressMsg) {
+	e := m.editor
+	switch key := k.String(); {
+	case key == "enter":
+		m.enter()
+	case key == "esc":
+		m.interrupt()
+	case key == "ctrl+c" && !e.empty():
+		e.set("")
+		m.history.rewind()
+	case key == "ctrl+c":
+		m.interruptOrQuit()
+	case key == "ctrl+d" && e.empty():
+		m.quit()
+	case (key == "up" || key == "ctrl+p") && e.onFirstRow():
+		m.recall(-1)
+	case (key == "down" || key == "ctrl+n") && e.onLastRow():
+		m.recall(+1)
+	default:
+		e.press(k)
+	}
+}
+
+func (m *model) enter() {
+	line := strings.TrimSpace(m.editor.text())
+	if line == "" || line == "!" || m.quitting {
+		return
+	}
+	m.editor.set("")
+	if err := m.history.add(line); err != nil {
+		m.printNotice("Prompts are not being kept for the next run: " + err.Error())
+	}
+	m.submit(line)
+}
+
+func (m *model) recall(step int) {
+	if text, ok := m.history.move(step, m.editor.text()); ok {
+		m.editor.set(text)
+		m.menu = menu{before: m.editor.before()} // closed, or it would take the next arrow key
+	}
+}
+
+// paste inserts text, and never acts on it.
+func (m *model) paste(text string) {
+	if len(m.dialogs) > 0 {
+		m.dialogs[0].paste(m, text)
+	} else {
+		m.editor.paste(text)
+	}
+}
