@@ -1,0 +1,82 @@
+package fetch
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/idna"
+)
+
+const maxURL = 8000
+
+// A target is a URL whose host has one spelling, so that what the user
+// approves, what a rule matches and what is dialled are the same text.
+type target struct {
+	url *url.URL
+	// reach reports whether the host, as the user saw it, may lead to an address.
+	reach func(netip.Addr) bool
+}
+
+var (
+	hostName = regexp.MustCompile(`^([a-z0-9_-]+\.)*[a-z0-9_-]+$`)
+	// Some resolvers read 2130706433 or 0x7f.1 as an address, which no rule would match.
+	numericName = regexp.MustCompile(`(^|\.)([0-9]+|0x[0-9a-f]*)$`)
+)
+
+func parse(raw string) (target, error) {
+	if len(raw) > maxURL {
+		return target{}, fmt.Errorf("the URL is longer than %d bytes", maxURL)
+	}
+	u, err := url.Parse(strings.TrimSpace(raw))
+	switch {
+	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
+		return target{}, fmt.Errorf("%.200q is not a web address; it must start with http:// or https:// and a host", raw)
+	case u.User != nil:
+		return target{}, errors.New("the URL has a user name or password before its host, which can disguise the host; leave that out")
+	}
+	port := usualPort(u.Scheme)
+	if u.Port() != "" {
+		n, err := strconv.ParseUint(u.Port(), 10, 16)
+		if err != nil || n == 0 {
+			return target{}, errors.New("the URL's port must be from 1 to 65535")
+		}
+		port = strconv.FormatUint(n, 10)
+	}
+	u.Fragment, u.RawFragment = "", ""
+	u.RawQuery = strings.ReplaceAll(u.RawQuery, " ", "%20")
+
+	// A rule with no port allows every port. So an address or localhost always
+	// shows its port, and "always" opens one local service, not all of them.
+	if address, err := netip.ParseAddr(u.Hostname()); err == nil && address.Zone() == "" {
+		u.Host = net.JoinHostPort(address.Unmap().String(), port)
+		return target{u, func(a netip.Addr) bool { return a == address.Unmap() }}, nil
+	}
+	// Punycode shows a name that only looks like a known one for what it is.
+	name, err := idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false)).ToASCII(u.Hostname())
+	if name = strings.TrimSuffix(name, "."); err != nil || !hostName.MatchString(name) || numericName.MatchString(name) {
+		return target{}, fmt.Errorf("%.200q is neither a host's name nor an address in its usual form", u.Hostname())
+	}
+	u.Host = net.JoinHostPort(name, port)
+	if name == "localhost" || strings.HasSuffix(name, ".localhost") {
+		return target{u, netip.Addr.IsLoopback}, nil
+	}
+	u.Host = strings.TrimSuffix(u.Host, ":"+usualPort(u.Scheme))
+	return target{u, public}, nil
+}
+
+func (t target) hostHeader() string {
+	return strings.TrimSuffix(t.url.Host, ":"+usualPort(t.url.Scheme))
+}
+
+func usualPort(scheme string) string {
+	if scheme == "https" {
+		return "443"
+	}
+	return "80"
+}
