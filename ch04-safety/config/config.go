@@ -40,6 +40,8 @@ type Settings struct {
 
 	CheckpointMiB int // the disk space that undo may take
 
+	Skills []Skill // the project's trusted ones, strongest first
+
 	// Warnings are lines for the user to read.
 	Warnings []string
 	// Ignored is not nil if some of the project's settings wait for trust.
@@ -83,7 +85,7 @@ func Load(in Input) (*Settings, error) {
 	if err := s.connect(layers, route); err != nil {
 		return nil, err
 	}
-	s.Ignored = project.ignore(ignored)
+	s.Ignored, s.Skills = project.ignore(ignored), project.trustedSkills()
 	s.gatherSecrets(layers, route, in.Env)
 	return s, nil
 }

@@ -77,7 +77,8 @@ func readLayers(in Input, f Folders) (layers, *project, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	dotenv.untrusted = !maps.Equal(trusted, p.digests) || len(trusted) == 0
+	shared.warnings = append(shared.warnings, p.findSkills(trusted)...)
+	dotenv.untrusted = !p.matches(trusted)
 	shared.untrusted = dotenv.untrusted
 	return all, p, nil
 }

@@ -3,8 +3,11 @@ package config
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+
+	"github.com/rung/rung/internal/plain"
 )
 
 const projectConfig = ".rung/config.toml"
@@ -14,6 +17,7 @@ type project struct {
 	folders Folders
 	layers  layers
 	digests map[string]string // by file
+	skills  []projectSkill
 }
 
 // watch ties trust to a file's content. An empty file counts as none, so a
@@ -24,7 +28,14 @@ func (p *project) watch(file, content string) {
 	}
 }
 
-// A TrustError reports settings of the project that wait for the user's trust.
+// matches reports whether the settings are as they were when they were trusted.
+func (p *project) matches(trusted map[string]string) bool {
+	trusted = maps.Clone(trusted)
+	maps.DeleteFunc(trusted, isSkill)
+	return len(trusted) > 0 && maps.Equal(trusted, p.digests)
+}
+
+// A TrustError reports settings and skills of the project that wait for the user's trust.
 type TrustError struct {
 	// Values are all that trust would let in. Show them when asking.
 	Values []Value
@@ -39,7 +50,7 @@ func (e *TrustError) Error() string { return e.message }
 // the user was making up their mind, the next [Load] asks again.
 func (e *TrustError) Trust() error { return e.project.trust() }
 
-// Trust trusts the workspace's settings as they are now, until they change.
+// Trust trusts the workspace's settings and skills as they are now, until they change.
 // It returns those that a project cannot always set without trust.
 func (f Folders) Trust() ([]Value, error) {
 	ls, p, err := readLayers(Input{}, f)
@@ -49,11 +60,18 @@ func (f Folders) Trust() ([]Value, error) {
 	for _, l := range p.layers {
 		l.untrusted = true
 	}
+	for i := range p.skills {
+		p.skills[i].trusted = false
+	}
 	return p.sensitive(new(Settings).apply(ls)), p.trust()
 }
 
 func (p *project) trust() error {
-	return p.folders.updateWorkspace(func(w *workspaceFile) { w.Trusted = p.digests })
+	digests := maps.Clone(p.digests)
+	for _, s := range p.skills {
+		digests[s.name] = s.digest()
+	}
+	return p.folders.updateWorkspace(func(w *workspaceFile) { w.Trusted = digests })
 }
 
 func (p *project) refuse(culprit entry, why string, ignored []entry) error {
@@ -62,21 +80,31 @@ func (p *project) refuse(culprit entry, why string, ignored []entry) error {
 }
 
 func (p *project) ignore(ignored []entry) *TrustError {
-	if len(ignored) == 0 {
+	var where string
+	var settings []string
+	skills := p.waitingSkills()
+	switch {
+	case len(ignored) > 0:
+		where = ignored[0].source.position()
+	case len(skills) > 0:
+		where = skills[0].Source
+	default:
 		return nil
 	}
-	var settings []string
 	for _, e := range ignored {
 		if !slices.Contains(settings, e.setting.name) {
 			settings = append(settings, e.setting.name)
 		}
 	}
+	if len(skills) > 0 {
+		settings = append(settings, plain.Count(len(skills), "skill"))
+	}
 	message := fmt.Sprintf("%s: ignoring %s until you trust this project; read the file, then run `rung trust`",
-		ignored[0].source.position(), strings.Join(settings, ", "))
+		where, strings.Join(settings, ", "))
 	return &TrustError{Values: p.sensitive(ignored), message: message, project: p}
 }
 
-// sensitive lists what was ignored, and all that could steer a request.
+// sensitive lists what was ignored, all that could steer a request, and the skills that wait.
 func (p *project) sensitive(ignored []entry) []Value {
 	var values []Value
 	for _, e := range ignored {
@@ -89,5 +117,5 @@ func (p *project) sensitive(ignored []entry) []Value {
 			}
 		}
 	}
-	return values
+	return append(values, p.waitingSkills()...)
 }
