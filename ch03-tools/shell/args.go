@@ -10,7 +10,7 @@ type outsideArg struct {
 }
 
 type backgroundArg struct {
-	Background bool `json:"background,omitempty" jsonschema:"run it as a job with no time limit, for a server or watcher; add no &"`
+	Background bool `json:"background,omitempty" jsonschema:"run it as a job with no time limit, for a server or watcher; add no ampersand"`
 }
 
 // A schema is derived from a type, so each choice of arguments has its own.

@@ -126,14 +126,9 @@ func (s *session) run(ctx context.Context, a allArgs) (llm.Result, error) {
 	if ctx.Err() != nil {
 		status = "stopped before it finished"
 	}
-	notes := status
-	for _, note := range []string{exit.Note, inputHint(exit, text)} {
-		if note != "" {
-			notes += ". " + note
-		}
-	}
+	notes := slices.DeleteFunc([]string{status, exit.Note, inputHint(exit, text)}, func(note string) bool { return note == "" })
 	return llm.Result{
-		Parts:   llm.Parts{llm.Text(text + "[" + notes + "]")},
+		Parts:   llm.Parts{llm.Text(text + "[" + strings.Join(notes, ". ") + "]")},
 		Failed:  exit.Code != 0 || ctx.Err() != nil,
 		Display: llm.Display{Summary: status},
 	}, nil
