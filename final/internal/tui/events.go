@@ -143,7 +143,7 @@ func (m *model) printReply(rows []string) {
 
 func (m *model) endThought() {
 	if p := &m.progress; !p.thinkingFrom.IsZero() {
-		m.printBlock(faint("∴ Thought for " + duration(time.Since(p.thinkingFrom)) + " · ctrl+t to read"))
+		m.printBlock(faint("∴ Thought for " + duration(max(time.Since(p.thinkingFrom), spinTime)) + " · ctrl+t to read"))
 		p.thinkingFrom = time.Time{}
 	}
 }

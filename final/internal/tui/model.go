@@ -74,7 +74,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		for _, l := range msg {
 			l(m)
 		}
-		m.status = m.conversation.Status()
+		m.setStatus(m.conversation.Status())
 		m.do(m.mail.collect)
 	}
 	if m.opening == nil {
@@ -90,6 +90,13 @@ func (m *model) resize(width, height int) {
 		m.printOpening(*opening)
 		m.do(m.mail.collect)
 	}
+}
+
+func (m *model) setStatus(s front.Status) {
+	if m.status.Session != "" && m.status.Session != s.Session {
+		m.progress.todos = nil // they were the other session's
+	}
+	m.status = s
 }
 
 // settle brings the screen in line with the state.

@@ -32,10 +32,7 @@ func (s screen) PrintDiff(unified string) {
 }
 
 func (s screen) PrintHistory(messages []llm.Message) {
-	s.mail.post(func(m *model) {
-		m.progress.todos = nil // they were another session's
-		m.printHistory(messages)
-	})
+	s.mail.post(func(m *model) { m.printHistory(messages) })
 }
 
 func (s screen) Pick(ctx context.Context, title string, choices []front.Choice) (string, error) {

@@ -75,7 +75,7 @@ func asDiff(line string) paint {
 // choose draws one row of a list.
 func choose(text string, chosen bool) string {
 	if chosen {
-		return cyan("› " + text)
+		return cyan("→ " + text)
 	}
 	return "  " + text
 }

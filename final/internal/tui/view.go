@@ -86,7 +86,7 @@ func (m *model) drawActivity() []string {
 	case p.retry != nil:
 		doing, detail = fmt.Sprintf("Retry %d of %d", p.retry.Attempt, p.retry.Of), p.retry.Reason
 		if wait := time.Until(p.retryAt); wait > 0 {
-			doing += " in " + (wait + time.Second).Truncate(time.Second).String()
+			doing += " in " + (wait + time.Second - 1).Truncate(time.Second).String()
 		}
 	case !p.thinkingFrom.IsZero():
 		thought := strings.TrimSpace(plain.Tail(p.thought.String(), 2*m.width))

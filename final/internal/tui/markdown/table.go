@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -36,7 +37,8 @@ func (s *Stream) addRow(line string) {
 	for _, line := range lines {
 		widest = max(widest, ansi.StringWidth(line)+3*strings.Count(line, "|"))
 	}
-	s.table.rows = strings.Split(render(newRenderer(min(s.width, widest)), strings.Join(lines, "\n")), "\n")
+	rows := strings.Split(render(newRenderer(min(s.width, widest)), strings.Join(lines, "\n")), "\n")
+	s.table.rows = slices.DeleteFunc(rows, func(row string) bool { return strings.TrimSpace(ansi.Strip(row)) == "" })
 }
 
 func (s *Stream) endTable() {

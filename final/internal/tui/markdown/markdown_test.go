@@ -1,0 +1,113 @@
+package markdown_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rung/rung/final/internal/tui/markdown"
+	"github.com/rung/rung/internal/plain"
+)
+
+func Example() {
+	var s markdown.Stream
+	for _, chunk := range []string{"- a **bo", "ld** item that wraps\n- and", " another"} {
+		for _, row := range s.Write(chunk, 16) {
+			fmt.Println(ansi.Strip(row))
+		}
+	}
+	fmt.Println("pending:", ansi.Strip(s.Pending(16)[0]))
+	// Output:
+	// • a bold item
+	//   that wraps
+	// pending: • and another
+}
+
+func draw(source string, width int) string {
+	var s markdown.Stream
+	return strings.Join(append(s.Write(source, width), s.Close(width)...), "\n")
+}
+
+func TestLayout(t *testing.T) {
+	for _, c := range []struct{ name, source, want string }{
+		{"blank lines are squeezed", "\n\na\n\n\n\nb\n\n", "a\n\nb"},
+		{"CRLF", "a\r\nb\r\n", "a\nb"},
+		{"heading", "## Plan\ntext", "Plan\ntext"},
+		{"numbers are kept", "9. nine\n10. ten is a longer item", "9. nine\n10. ten is a longer\n    item"},
+		{"nesting and tasks", "- a\n  - [x] b", "• a\n  • [x] b"},
+		{"quote", "> one two three four five", "│ one two three four\n│ five"},
+		{"HTML is text", "List<T> &amp; <br>", "List<T> &amp; <br>"},
+		{"a link shows its target", "[a](http://b.c)", "a http://b.c"},
+		{"a reference shows too", "[1]: http://b.c", "[1]: http://b.c"},
+		{"code is untouched", "```\n# **a**\n\n\tb\n```\nc", "  # **a**\n  \n      b\n\nc"},
+		{"a longer fence", "````md\n```\n````", "  ```"},
+		{"bars that are no table", "|a\n|b", "|a\n|b"},
+	} {
+		t.Run(c.name, func(t *testing.T) { assert.Equal(t, c.want, ansi.Strip(draw(c.source, 20))) })
+	}
+}
+
+func TestTable(t *testing.T) {
+	source := "| n | square |\n|---|---|\n"
+	for i := range 90 {
+		source += fmt.Sprintf("| %d | %d |\n", i, i*i)
+	}
+	got := ansi.Strip(draw(source, 40))
+	for i := range 90 {
+		assert.Regexp(t, fmt.Sprintf(`(?m)^ %d +│ %d *$`, i, i*i), got)
+	}
+}
+
+func TestAStringIsHighlightedOverSeveralLines(t *testing.T) {
+	rows := strings.Split(draw("```python\nx = \"\"\"\nif\n\"\"\"\nif\n```", 40), "\n")
+	assert.Equal(t, "  \x1b[32mif\x1b[m", rows[1])
+	assert.Equal(t, "  \x1b[35mif\x1b[m", rows[3])
+}
+
+func TestNothingButStylesGetsThrough(t *testing.T) {
+	style := regexp.MustCompile("\x1b\\[[0-9;]*m")
+	for _, bad := range []string{"\x1b[8m", "\x1b]52;c;eA==\a", "\u009b2J", "\u202e", "&#27;[8m", "&#x1b[8m", "&amp;#27;[8m", "&rlm;", "&#13;"} {
+		for _, form := range []string{
+			"%s", "# %s", "`%s`", "<b>%s</b>", "<div>%s", "[a](http://b/%s)", "![%s](http://b)", "<http://b/%s>",
+			"```go\n%s\n```", "```%s\nx", "| %s |\n|-|\n| [a](http://b) |",
+		} {
+			got := draw(fmt.Sprintf(form, bad), 60)
+			assert.NotContains(t, got, "\x1b[8m")
+			got = style.ReplaceAllString(got, "")
+			assert.Equal(t, plain.Text(got), got, "%q in %q", bad, form)
+		}
+	}
+}
+
+func TestChunksDoNotMatterAndLittleIsHeld(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for name, source := range map[string]string{
+		"paragraph": strings.Repeat("some **bold words** and `a span` ", 200),
+		"no spaces": strings.Repeat("汉字", 2000),
+		"list":      strings.Repeat("- item\n", 200),
+		"code":      "```go\n" + strings.Repeat("x := 1\n", 200) + strings.Repeat("y", 6000),
+	} {
+		t.Run(name, func(t *testing.T) {
+			var s markdown.Stream
+			var rows []string
+			for rest := source; rest != ""; {
+				n := min(1+random.IntN(80), len(rest))
+				rows, rest = append(rows, s.Write(rest[:n], 60)...), rest[n:]
+				require.LessOrEqual(t, len(s.Pending(60)), 12)
+			}
+			assert.Equal(t, draw(source, 60), strings.Join(append(rows, s.Close(60)...), "\n"))
+		})
+	}
+}
+
+func TestALongParagraphHasNoSeams(t *testing.T) {
+	words := strings.TrimSpace(strings.Repeat("some **bold words** and `a span` ", 200))
+	want := ansi.Wrap(strings.NewReplacer("*", "", "`", "").Replace(words), 60, "")
+	assert.Equal(t, want, ansi.Strip(draw(words, 60)))
+}
