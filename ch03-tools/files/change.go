@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/ch03-tools/tool"
+	"github.com/rung/rung/internal/diff"
+	"github.com/rung/rung/internal/plain"
 )
 
 // A change is a file's text before and after a write or an edit. Working it
@@ -21,6 +21,9 @@ type change struct {
 	created       bool
 	whole         bool // the model wrote all of after
 }
+
+// maxShown bounds the diff that is kept with a result. A question shows all of it.
+const maxShown = 64 << 10
 
 type planner func(*workspace, *target) (*change, error)
 
@@ -68,18 +71,21 @@ func (w *workspace) apply(ctx context.Context, path string, plan planner) (llm.R
 		return llm.Result{}, explain(t.shown, err)
 	}
 	// An edit must not vouch for changes by others that the model has not read.
-	if _, current := w.knows(t, c.stored); current || c.whole {
-		w.remember(t, sha256.Sum256(data))
+	if c.whole || w.knowledge(t, c.stored) == knowsAll {
+		w.remember(t, sha256.Sum256(data), 1, allLines)
 	}
 
 	verb := "Changed"
 	if c.created {
 		verb = "Created"
 	}
-	diff := c.diff(t.shown)
-	summary := countLines(diff)
+	shown := c.diff(t.shown)
+	summary := countLines(shown)
+	if len(shown) > maxShown {
+		shown = plain.Head(shown, maxShown) + "\n(The rest of this diff is left out.)\n"
+	}
 	result := llm.Success(fmt.Sprintf("%s %s (%s).", verb, t.shown, summary))
-	result.Display = llm.Display{Summary: summary, Diff: diff}
+	result.Display = llm.Display{Summary: summary, Diff: shown}
 	return result, nil
 }
 
@@ -89,10 +95,10 @@ func (c *change) diff(name string) string {
 		from = "/dev/null"
 	}
 	readable := func(text string) string { return strings.ToValidUTF8(toLF(text), "\ufffd") }
-	return udiff.Unified(from, name, readable(c.before), readable(c.after))
+	return diff.Unified(from, name, readable(c.before), readable(c.after))
 }
 
-func countLines(diff string) string {
-	_, hunks, _ := strings.Cut(diff, "\n@@")
+func countLines(unified string) string {
+	_, hunks, _ := strings.Cut(unified, "\n@@")
 	return fmt.Sprintf("+%d -%d lines", strings.Count(hunks, "\n+"), strings.Count(hunks, "\n-"))
 }

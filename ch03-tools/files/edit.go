@@ -12,7 +12,7 @@ import (
 )
 
 type editArgs struct {
-	Path       string `json:"path"`
+	Path       string `json:"path" jsonschema:"relative to the workspace"`
 	OldText    string `json:"old_text" jsonschema:"the exact text to replace, with enough around it to be unique"`
 	NewText    string `json:"new_text"`
 	ReplaceAll bool   `json:"replace_all,omitempty" jsonschema:"replace every match"`
@@ -21,7 +21,7 @@ type editArgs struct {
 func (w *workspace) editTool() tool.Tool {
 	return tool.New(tool.Func[editArgs]{
 		Name:        "edit_file",
-		Description: "Replace exact text in a file. Line endings and encoding are taken care of.",
+		Description: "Replace exact text in a file. Read the file first, and copy old_text from it. Line endings and encoding are taken care of.",
 		Effect:      func(a editArgs) tool.Effect { return w.writing(a.Path, a.plan) },
 		Run:         func(ctx context.Context, a editArgs) (llm.Result, error) { return w.apply(ctx, a.Path, a.plan) },
 	})
@@ -73,7 +73,7 @@ func find(text, old, replacement string, all bool) ([]int, error) {
 	case old == "":
 		return nil, errors.New(`"old_text" is empty. To create a file, use write_file`)
 	case old == replacement:
-		return nil, errors.New(`"old_text" and "new_text" are the same`)
+		return nil, errors.New(`"old_text" and "new_text" are the same. Call read_file to see the text that needs changing`)
 	case legacy && !isASCII(old+replacement):
 		return nil, errors.New("it is not UTF-8 and its encoding is not known, so an edit can hold only ASCII. Convert it with iconv, if the user agrees")
 	}

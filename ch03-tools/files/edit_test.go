@@ -124,6 +124,18 @@ func TestWriteSparesWhatTheModelHasNotSeen(t *testing.T) {
 	f.ok("write_file", args{"path": "f", "content": "mine again\n"})
 }
 
+func TestWriteNeedsEveryPageRead(t *testing.T) {
+	f := newFolder(t, map[string]string{"f": "1\n2\n3\n"})
+	write := args{"path": "f", "content": "mine\n"}
+	f.ok("read_file", args{"path": "f", "limit": 1})
+	f.ok("read_file", args{"path": "f", "offset": 3})
+	assert.Contains(t, f.fails("write_file", write), "only a part")
+	f.ok("read_file", args{"path": "f", "offset": 2})
+	f.ok("write_file", write)
+
+	assert.Contains(t, f.fails("write_file", args{"path": "pkg/", "content": ""}), "names a folder")
+}
+
 func TestAChangeDuringTheQuestionIsSpared(t *testing.T) {
 	var f folder
 	f = newFolder(t, map[string]string{"f": "a\n"}, tool.Confirm(func(context.Context, string) (bool, error) {

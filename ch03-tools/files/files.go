@@ -6,7 +6,6 @@ package files
 
 import (
 	"context"
-	"crypto/sha256"
 	"path/filepath"
 	"sync"
 
@@ -30,31 +29,15 @@ func Tools(c Config) []tool.Tool {
 	if c.Open == nil {
 		c.Open = openAnywhere
 	}
-	w := &workspace{Config: c, seen: map[string]digest{}}
+	w := &workspace{Config: c, seen: map[string]sight{}}
 	return []tool.Tool{w.readTool(), w.writeTool(), w.editTool(), w.listTool(), w.globTool(), w.grepTool()}
 }
-
-type digest = [sha256.Size]byte
 
 type workspace struct {
 	Config
 
 	mu   sync.Mutex
-	seen map[string]digest // each file as the model last knew it, by real path
-}
-
-func (w *workspace) remember(f *target, sum digest) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.seen[f.realPath()] = sum
-}
-
-// knows reports whether the model has read f, and whether it read this content.
-func (w *workspace) knows(f *target, content []byte) (read, current bool) {
-	w.mu.Lock()
-	sum, read := w.seen[f.realPath()]
-	w.mu.Unlock()
-	return read, read && sum == sha256.Sum256(content)
+	seen map[string]sight // each file as the model last knew it, by real path
 }
 
 // open finds what the model's path names. The caller closes it.

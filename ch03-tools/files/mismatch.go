@@ -25,7 +25,7 @@ func ambiguous(text string, matches []int, count int) error {
 	if count > len(lines) {
 		lines = append(lines, "and later ones")
 	}
-	return fmt.Errorf(`"old_text" matches %d times (lines %s). Add the text around the one you mean, or set "replace_all"`,
+	return fmt.Errorf(`"old_text" matches %d times (lines %s). Call edit_file again with more of the lines around the one you mean, or with "replace_all"`,
 		count, strings.Join(slices.Compact(lines), ", "))
 }
 

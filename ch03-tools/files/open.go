@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -95,9 +96,9 @@ func (t *target) stat() (fs.FileInfo, error) {
 			names = append(names, entry.Name())
 		}
 		if meant := nearest.Name(filepath.Base(t.name), names); meant != "" {
-			return nil, fmt.Errorf("%s: %w (its folder has %q)", t.shown, fs.ErrNotExist, meant)
+			return nil, fmt.Errorf("%s: %w. Did you mean %s?", t.shown, fs.ErrNotExist, path.Join(path.Dir(t.shown), meant))
 		}
-		return nil, fmt.Errorf("%s: %w. Find the right path with list_dir or glob", t.shown, fs.ErrNotExist)
+		return nil, fmt.Errorf("%s: %w. Call list_dir or glob to find the right path", t.shown, fs.ErrNotExist)
 	}
 	return info, explain(t.shown, err)
 }

@@ -24,9 +24,9 @@ const (
 )
 
 type readArgs struct {
-	Path   string `json:"path"`
-	Offset int    `json:"offset,omitempty" jsonschema:"first line to read, from 1"`
-	Limit  int    `json:"limit,omitempty" jsonschema:"most lines to read; default 2000"`
+	Path   string `json:"path" jsonschema:"relative to the workspace"`
+	Offset int    `json:"offset,omitempty" jsonschema:"the first line to read; leave it out to start at the top"`
+	Limit  int    `json:"limit,omitempty" jsonschema:"the most lines to read; leave it out to get them all"`
 }
 
 func (w *workspace) readTool() tool.Tool {
@@ -69,7 +69,7 @@ func (w *workspace) read(ctx context.Context, a readArgs) (llm.Result, error) {
 	// Only a file that is small enough to be overwritten needs remembering.
 	if info.Size() <= maxFile {
 		if _, err := io.CopyN(io.Discard, raw, maxFile+1); errors.Is(err, io.EOF) {
-			w.remember(t, digest(hash.Sum(nil)))
+			w.remember(t, digest(hash.Sum(nil)), p.first, p.lastWhole())
 		}
 	}
 	return p.result(), nil
@@ -122,6 +122,16 @@ func (p *page) add(line []byte) bool {
 	p.text.WriteString(plain.Head(valid, pageSize))
 	p.last++
 	return true
+}
+
+func (p *page) lastWhole() int {
+	switch {
+	case p.cut:
+		return p.last - 1
+	case p.more:
+		return p.last
+	}
+	return allLines
 }
 
 func (p *page) result() llm.Result {

@@ -48,7 +48,7 @@ func TestPagesAddUpToTheFile(t *testing.T) {
 
 func TestReadErrorsNameTheMend(t *testing.T) {
 	f := newFolder(t, map[string]string{"docs/README.md": "a\n"})
-	assert.Contains(t, f.fails("read_file", args{"path": "docs/readme"}), `its folder has "README.md"`)
+	assert.Contains(t, f.fails("read_file", args{"path": "docs/readme"}), "Did you mean docs/README.md?")
 	assert.Contains(t, f.fails("read_file", args{"path": "docs"}), "list_dir")
 	assert.Contains(t, f.fails("list_dir", args{"path": "docs/README.md"}), "read_file")
 	assert.Contains(t, f.fails("read_file", args{"path": "docs/README.md", "offset": 2}), "has 1 line")

@@ -59,6 +59,7 @@ func newSearcher(pattern string, ignoreCase bool) (*searcher, error) {
 // search calls match with each matching line of r, until it returns false.
 func (s *searcher) search(ctx context.Context, r io.Reader, match func(line int, text string) bool) {
 	line, reported, held := 1, 0, 0
+	midLine := false // the block starts inside a line
 	for ctx.Err() == nil {
 		n, err := io.ReadFull(r, s.block[held:])
 		data := s.block[:held+n]
@@ -75,7 +76,7 @@ func (s *searcher) search(ctx context.Context, r io.Reader, match func(line int,
 			line += bytes.Count(data[counted:from], []byte{'\n'})
 			counted = from
 			text := bytes.TrimSuffix(data[from:to], []byte{'\r'})
-			if at := s.re.FindIndex(text); at != nil && line != reported {
+			if at := s.find(text, from == 0 && midLine, to == end && next < end); at != nil && line != reported {
 				if reported = line; !match(line, excerpt(text, at[0])) {
 					return
 				}
@@ -85,8 +86,21 @@ func (s *searcher) search(ctx context.Context, r io.Reader, match func(line int,
 			return
 		}
 		line += bytes.Count(data[counted:end], []byte{'\n'})
-		held = copy(s.block, data[next:])
+		held, midLine = copy(s.block, data[next:]), next < end
 	}
+}
+
+// find passes over a match at an edge where the line was cut, which ^ or $ would take for its end.
+func (s *searcher) find(text []byte, cutBefore, cutAfter bool) []int {
+	if !cutBefore && !cutAfter {
+		return s.re.FindIndex(text)
+	}
+	for _, at := range s.re.FindAllIndex(text, 2) {
+		if (at[0] > 0 || !cutBefore) && (at[1] < len(text) || !cutAfter || at[1]-at[0] > overlap) {
+			return at
+		}
+	}
+	return nil
 }
 
 // candidates yields the bounds of each line of data that holds the literal.

@@ -51,6 +51,10 @@ func TestGrepInLongLinesAndManyOfThem(t *testing.T) {
 		f := newFolder(t, map[string]string{"f": "a\n" + strings.Repeat("x", pad) + "needle" + strings.Repeat("中", pad) + "needle\nneedle"})
 		assert.Regexp(t, `^f:2:…x{100,150}needle中{1,50}…\nf:3:needle$`, f.ok("grep", args{"pattern": "needle"}))
 	}
+	long := newFolder(t, map[string]string{"f": "b" + strings.Repeat("a", 600_000) + "b"})
+	assert.Equal(t, "No matches.", long.ok("grep", args{"pattern": "^a|a$"}))
+	assert.Contains(t, long.ok("grep", args{"pattern": "ab$"}), "f:1:")
+
 	f := newFolder(t, map[string]string{"f": strings.Repeat("hay\n", 100_000) + strings.Repeat("needle\n", 1000)})
 	assert.Regexp(t, `(?s)^f:100001:needle\n.*more than these 200 lines`, f.ok("grep", args{"pattern": "needle"}))
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"strings"
 	"unicode/utf8"
 
@@ -13,7 +14,7 @@ import (
 )
 
 type writeArgs struct {
-	Path    string `json:"path"`
+	Path    string `json:"path" jsonschema:"relative to the workspace"`
 	Content string `json:"content"`
 }
 
@@ -31,6 +32,9 @@ func (a writeArgs) plan(w *workspace, t *target) (*change, error) {
 	if len(a.Content) > maxFile {
 		return nil, errors.New(`"content" is over the limit of 16 MiB`)
 	}
+	if strings.HasSuffix(filepath.ToSlash(a.Path), "/") {
+		return nil, fmt.Errorf("%s names a folder. Write a file in it, and the folder is made too", a.Path)
+	}
 	c, err := loadChange(t)
 	if errors.Is(err, fs.ErrNotExist) {
 		return &change{after: a.Content, created: true, whole: true}, nil
@@ -38,11 +42,13 @@ func (a writeArgs) plan(w *workspace, t *target) (*change, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch read, current := w.knows(t, c.stored); {
+	switch known := w.knowledge(t, c.stored); {
 	case c.before == "":
-	case !read:
-		return nil, fmt.Errorf("%s already exists. Read it before you replace it", t.shown)
-	case !current:
+	case known == knowsNothing:
+		return nil, fmt.Errorf("%s already exists. Read it before you change it: call read_file, and then edit_file", t.shown)
+	case known == knowsPart:
+		return nil, fmt.Errorf("you have read only a part of %s, and replacing it would lose the rest. Use edit_file, or read all of it", t.shown)
+	case known == knowsOlder:
 		return nil, fmt.Errorf("%s has changed since you read it. Read it again, and keep those changes", t.shown)
 	case !utf8.ValidString(c.before):
 		return nil, fmt.Errorf("%s is not UTF-8, so replacing it would lose text. Use edit_file", t.shown)

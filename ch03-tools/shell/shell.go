@@ -11,6 +11,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/rung/rung/ch02-loop/llm"
@@ -79,7 +80,7 @@ func Tool(c Config) tool.Tool {
 func define[A any](s *session, widen func(A) allArgs) tool.Tool {
 	return tool.New(tool.Func[A]{
 		Name: "run_command",
-		Description: "Run a " + s.shell.name + " command in the workspace, and get its output and exit status. " +
+		Description: "Run a " + s.shell.name + " command in the workspace, to build, test, move or delete, and get its output and exit status. " +
 			"Each call is a new shell, with no input and no terminal.",
 		Effect: func(a A) tool.Effect { return s.effect(widen(a)) },
 		Run:    func(ctx context.Context, a A) (llm.Result, error) { return s.run(ctx, widen(a)) },
@@ -118,7 +119,9 @@ func (s *session) run(ctx context.Context, a allArgs) (llm.Result, error) {
 	command.Output = out
 	exit, err := runner.Run(ctx, command)
 	text := out.finish()
-	if err != nil {
+	if errors.Is(err, syscall.E2BIG) {
+		return llm.Result{}, errors.New("the command is too long for the system. Put the text in a file with write_file")
+	} else if err != nil {
 		return llm.Result{}, fmt.Errorf("the command could not be run: %w", err)
 	}
 

@@ -72,7 +72,40 @@ func Redact(s string, secrets ...string) string {
 			s = strings.ReplaceAll(s, secret, Redacted)
 		}
 	}
+	for _, secret := range secrets {
+		if len(secret) > telltale {
+			s = redactPieces(s, secret, 0)
+			s = redactPieces(s, secret, len(secret)-telltale)
+		}
+	}
 	return s
+}
+
+// telltale is how much of a secret's start or end marks a piece of it. It is
+// longer than the prefixes that providers' keys share.
+const telltale = 16
+
+// redactPieces hides what is left of a secret in text that was cut short:
+// secret[at:][:telltale], and as much around it as also matches.
+func redactPieces(s, secret string, at int) string {
+	var out strings.Builder
+	for {
+		from := strings.Index(s, secret[at:at+telltale])
+		if from < 0 && out.Len() == 0 {
+			return s
+		} else if from < 0 {
+			return out.String() + s
+		}
+		to := from + telltale
+		for i := at + telltale; i < len(secret) && to < len(s) && s[to] == secret[i]; i++ {
+			to++
+		}
+		for i := at; i > 0 && from > 0 && s[from-1] == secret[i-1]; i-- {
+			from--
+		}
+		out.WriteString(s[:from] + Redacted)
+		s = s[to:]
+	}
 }
 
 // Count returns "1 line" or "3 lines".

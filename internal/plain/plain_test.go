@@ -32,3 +32,8 @@ func TestCutsFallBetweenCharacters(t *testing.T) {
 func TestRedact(t *testing.T) {
 	assert.Equal(t, "none: [redacted]", Redact("none: sk-12345678", "none", "", "sk-12345678"))
 }
+
+func TestRedactFindsAKeyThatWasCut(t *testing.T) {
+	const key = "sk-abcdefghijklmnopqrstuvwxyz0123456789"
+	assert.Equal(t, "a [redacted]… …[redacted] b sk-abc", Redact("a "+key[:30]+"… …"+key[5:]+" b sk-abc", key))
+}
