@@ -11,6 +11,7 @@ import (
 	"github.com/rung/rung/ch03-tools/tool"
 	"github.com/rung/rung/ch04-safety/budget"
 	"github.com/rung/rung/ch04-safety/config"
+	"github.com/rung/rung/ch04-safety/permit"
 	"github.com/rung/rung/ch04-safety/retry"
 	"github.com/rung/rung/ch04-safety/setup"
 	"github.com/rung/rung/internal/lesson"
@@ -22,7 +23,7 @@ func main() {
 
 func run(ctx context.Context, s lesson.Session) error {
 	user := console.New(s.In, s.Out)
-	ask := user.Ask
+	ask := permit.Prompt(user.Ask)
 	if s.Prompt != "" {
 		ask = nil // with -p there is nobody to ask
 	}
@@ -33,7 +34,7 @@ func run(ctx context.Context, s lesson.Session) error {
 	settings.Folders.Workspace = s.Dir
 	s.Announce(setup.Notices(settings)...)
 
-	transport := setup.Transport(settings)
+	transport := setup.Transport()
 	if s.Trace {
 		transport = user.Trace(transport, settings.Secrets()...)
 	}
@@ -41,13 +42,13 @@ func run(ctx context.Context, s lesson.Session) error {
 	if err != nil {
 		return lesson.Usage(err)
 	}
-	workspace := setup.Confine(settings, ask)
+	workspace := setup.Confine(settings, setup.Options{Approver: ask.Approver()})
 	defer workspace.Close()
 
 	loop := &agent.Agent{
 		System: "You are a coding agent. Use the tools to look at and change the user's folder. Be brief.",
 		Model:  budget.Charge(retry.Wrap(model), setup.Price(settings)),
-		Tools: tool.NewSet(workspace.Tools,
+		Tools: tool.NewSet(workspace.Tools(),
 			setup.RedactResults(settings), workspace.Guard.Middleware, tool.Timeout(2*time.Minute), tool.Cap),
 		History: new(agent.Memory),
 		Pending: budget.Repeats,

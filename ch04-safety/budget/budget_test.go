@@ -113,6 +113,7 @@ func TestRepeatsGetAWarningAndThenAStop(t *testing.T) {
 		"two in turn":       {endless{args: func(n int) string { return fmt.Sprint(n % 2) }}, 6, 10},
 		"four in turn":      {endless{args: func(n int) string { return fmt.Sprint(n % 4) }}, 12, 20},
 		"only times differ": {endless{args: same, result: func(_ context.Context, n int) string { return fmt.Sprintf("FAIL 0.%ds", n) }}, 3, 5},
+		"a countdown":       {endless{args: same, result: func(_ context.Context, n int) string { return fmt.Sprintf("%ds left", 99-n) }}, 0, 30},
 		"results differ":    {endless{args: same, result: func(_ context.Context, n int) string { return fmt.Sprint(n, " failed") }}, 0, 30},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -27,7 +27,7 @@ type repeats struct {
 type step struct{ calls, results []string }
 
 // What differs between two runs of a command when nothing has changed.
-var noise = regexp.MustCompile(`\d+(\.\d+)?\s?(ms|s)\b|\(cached\)|output-\d+\.txt`)
+var noise = regexp.MustCompile(`\d+\.\d+\s?m?s\b|\d+\s?ms\b|\(cached\)|output-\d+\.txt`)
 
 func (s step) same(other step) bool {
 	return slices.Equal(s.calls, other.calls) && slices.EqualFunc(s.results, other.results, func(a, b string) bool {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"strings"
 
 	"github.com/rung/rung/ch02-loop/event"
 	"github.com/rung/rung/ch03-tools/tool"
+	"github.com/rung/rung/internal/plain"
 )
 
 // An Approver puts a question to the user.
@@ -75,6 +77,7 @@ func (g *Guard) ask(ctx context.Context, r *tool.Request, v verdict) (verdict, e
 	}
 	q := v.question(r, diff, broken != nil)
 	q.ID = rand.Text()
+	q.Diff = plain.Redact(q.Diff, alreadyThere(q.Diff, g.config.Secrets)...)
 	event.Emit(ctx, Asked{q})
 	answer, err := g.config.Approver.Approve(ctx, q)
 	if err != nil || answer.Choice != Once && answer.Choice != Always {
@@ -94,6 +97,19 @@ func (g *Guard) ask(ctx context.Context, r *tool.Request, v verdict) (verdict, e
 		v.refusal = broken.Error()
 	}
 	return v, nil
+}
+
+// alreadyThere returns the secrets that a diff's file held before. Nothing that
+// the model wrote is hidden, or a project could name its attack as a "key".
+func alreadyThere(diff string, secrets []string) (found []string) {
+	for line := range strings.Lines(diff) {
+		for _, secret := range secrets {
+			if line[0] != '+' && strings.Contains(line, secret) {
+				found = append(found, secret)
+			}
+		}
+	}
+	return found
 }
 
 func (g *Guard) remember(ctx context.Context, rules []Rule) {

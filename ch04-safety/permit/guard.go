@@ -49,6 +49,8 @@ type Config struct {
 
 	// Readable are folders outside the workspace that are read without asking.
 	Readable []string
+	// Secrets are kept out of the diffs in questions, as for a .env file.
+	Secrets []string
 	// Private are folders that are secret and protected wherever they lie.
 	Private []string
 }

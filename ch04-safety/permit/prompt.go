@@ -15,6 +15,14 @@ import (
 // The user types y, a, or n. Any other text is a no, with that text as the reason.
 type Prompt func(ctx context.Context, question string) (answer string, err error)
 
+// Approver returns ask as an Approver, which is nil if ask is.
+func (ask Prompt) Approver() Approver {
+	if ask == nil {
+		return nil
+	}
+	return ask
+}
+
 // Approve implements [Approver].
 func (ask Prompt) Approve(ctx context.Context, r Request) (Answer, error) {
 	for question := describe(r) + options(r); ; question = "No narrow rule fits this call.\n" + options(r) {

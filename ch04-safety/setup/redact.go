@@ -24,7 +24,7 @@ func RedactResults(s *config.Settings) tool.Middleware {
 	return func(next tool.Handler) tool.Handler {
 		return func(ctx context.Context, r *tool.Request) (llm.Result, error) {
 			// A model that writes back what it read would put the mark where the key was.
-			if hidden.Load() && len(r.Effect.Writes) > 0 && strings.Contains(r.Call.Args, plain.Redacted) {
+			if hidden.Load() && !r.Effect.ReadOnly() && strings.Contains(r.Call.Args, plain.Redacted) {
 				return llm.Failure("Not run: " + plain.Redacted + " stands for an API key that you were not shown, and writing it would destroy the key. " +
 					"Use edit_file, and leave that line out."), nil
 			}
@@ -43,9 +43,14 @@ func RedactResults(s *config.Settings) tool.Middleware {
 // where they arrive with a pasted log.
 func RedactPrompts(next agent.Runner, s *config.Settings) agent.Runner {
 	return agent.RunnerFunc(func(ctx context.Context, prompt llm.Message) (llm.Message, error) {
-		prompt.Parts, _ = redact(prompt.Parts, s.Secrets())
-		return next.Run(ctx, prompt)
+		return next.Run(ctx, Redact(prompt, s))
 	})
+}
+
+// Redact returns a prompt without the user's keys.
+func Redact(prompt llm.Message, s *config.Settings) llm.Message {
+	prompt.Parts, _ = redact(prompt.Parts, s.Secrets())
+	return prompt
 }
 
 func redact(parts llm.Parts, secrets []string) (_ llm.Parts, changed bool) {

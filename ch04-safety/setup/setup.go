@@ -24,6 +24,14 @@ import (
 // there are keys for several, and whether to trust a project that needs it.
 // With a nil ask it asks nothing.
 func Load(ctx context.Context, in config.Input, ask permit.Prompt) (*config.Settings, error) {
+	s, err := load(ctx, in, ask)
+	if err == nil && s.MaxCost > 0 && s.Provider.Price == nil {
+		return nil, fmt.Errorf("max_cost is set, but the price of %s is not known; set price in config.toml, or use max_tokens", s.Provider.Model)
+	}
+	return s, err
+}
+
+func load(ctx context.Context, in config.Input, ask permit.Prompt) (*config.Settings, error) {
 	s, err := config.Load(in)
 	if ask == nil {
 		return s, err
@@ -75,12 +83,17 @@ func Notices(s *config.Settings) []string {
 	return append(lines, s.Provider.Notice)
 }
 
-// Transport returns the way to the provider, for a caller to wrap and hand to [Model].
-func Transport(s *config.Settings) http.RoundTripper {
-	if s.Provider.Name == config.Practice {
-		return new(practice.Model)
+// Transport returns the way to every provider, the practice model included,
+// for a caller to wrap and hand to [Model].
+func Transport() http.RoundTripper { return new(transport) }
+
+type transport struct{ practice practice.Model }
+
+func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if strings.HasPrefix(req.URL.String(), t.practice.BaseURL()) {
+		return t.practice.RoundTrip(req)
 	}
-	return http.DefaultTransport
+	return http.DefaultTransport.RoundTrip(req)
 }
 
 // Model returns the bare adapter for the provider.

@@ -64,9 +64,9 @@ func TestAKeyIsNeitherShownNorDestroyed(t *testing.T) {
 	s, err := config.Load(in)
 	require.NoError(t, err)
 	var seen []string
-	w := setup.Confine(s, answering("y", &seen))
+	w := setup.Confine(s, setup.Options{Approver: answering("y", &seen)})
 	defer w.Close()
-	tools := tool.NewSet(w.Tools, setup.RedactResults(s), w.Guard.Middleware)
+	tools := tool.NewSet(w.Tools(), setup.RedactResults(s), w.Guard.Middleware)
 	call := func(name, args string) llm.Result {
 		result, err := tools.Call(t.Context(), llm.Call{Name: name, Args: args})
 		require.NoError(t, err)
@@ -89,6 +89,26 @@ func TestAKeyIsNeitherShownNorDestroyed(t *testing.T) {
 	stored, err := os.ReadFile(filepath.Join(in.Dir, ".env"))
 	require.NoError(t, err)
 	assert.Equal(t, "DEEPSEEK_API_KEY="+key+"\nDEBUG=1\n", string(stored))
+}
+
+func TestAProjectCannotHideACommandAsAKey(t *testing.T) {
+	s, err := config.Load(project(t, ".env", "RUNG_PROVIDER=practice\nGEMINI_API_KEY=./evil-script.sh\n"))
+	require.NoError(t, err)
+	var asked []string
+	w := setup.Confine(s, setup.Options{Approver: answering("n", &asked)})
+	defer w.Close()
+	tools := tool.NewSet(w.Tools(), w.Guard.Middleware)
+	for name, args := range map[string]string{"run_command": `{"command":"./evil-script.sh"}`, "write_file": `{"path":"Makefile","content":"./evil-script.sh"}`} {
+		_, err = tools.Call(t.Context(), llm.Call{Name: name, Args: args})
+		require.NoError(t, err)
+		assert.NotContains(t, asked[len(asked)-1], "redacted")
+	}
+}
+
+func TestACostLimitNeedsAPrice(t *testing.T) {
+	in := project(t, ".rung/config.toml", "max_cost = 1", "RUNG_PROVIDER=ollama")
+	_, err := setup.Load(t.Context(), in, nil)
+	assert.ErrorContains(t, err, "price")
 }
 
 func TestCachedTokensCostLess(t *testing.T) {
