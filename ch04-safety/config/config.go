@@ -20,6 +20,9 @@ type Input struct {
 	// Flags holds the flags that were given, by setting name: "max_steps", or
 	// "max-steps". Repeats add up for a list; otherwise the last one counts.
 	Flags map[string][]string
+	// SwitchedFrom is the provider that was in use, when Flags names another in
+	// mid-run. A URL, model or key that was set with no provider stays with it.
+	SwitchedFrom string
 }
 
 // Settings are safe to print: no key shows.
@@ -40,6 +43,9 @@ type Settings struct {
 
 	CheckpointMiB int // the disk space that undo may take
 
+	// Disabled names the tools and features that are switched off.
+	Disabled []string
+
 	Skills []Skill // the project's trusted ones, strongest first
 
 	// Warnings are lines for the user to read.
@@ -49,6 +55,7 @@ type Settings struct {
 	Ignored *TrustError
 
 	values     []Value
+	providers  []string
 	secrets    []Key
 	commandEnv func() []string // a func, so that fmt cannot look inside
 }
@@ -86,6 +93,7 @@ func Load(in Input) (*Settings, error) {
 		return nil, err
 	}
 	s.Ignored, s.Skills = project.ignore(ignored), project.trustedSkills()
+	s.gatherProviders(layers)
 	s.gatherSecrets(layers, route, in.Env)
 	return s, nil
 }

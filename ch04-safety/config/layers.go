@@ -15,6 +15,7 @@ type layers []*layer
 // A layer is what one place says.
 type layer struct {
 	untrusted bool
+	about     string             // if set, the one provider that top is for, unless top names another
 	entries   []entry            // in the order written
 	top       section            // the provider's fields, where they stand alone
 	providers map[string]section // and where they stand under [providers.NAME]
@@ -49,6 +50,9 @@ func readLayers(in Input, f Folders) (layers, *project, error) {
 	flags, env, dotenv, shared, saved, user := newLayer(), newLayer(), newLayer(), newLayer(), newLayer(), newLayer()
 	all := layers{flags, env, dotenv, shared, saved, user, builtIn(rows)}
 
+	for _, l := range all[1:] {
+		l.about = in.SwitchedFrom
+	}
 	if err := flags.readFlags(rows, in.Flags); err != nil {
 		return nil, nil, err
 	}
@@ -58,7 +62,7 @@ func readLayers(in Input, f Folders) (layers, *project, error) {
 	if err := dotenv.readDotenv(rows, filepath.Join(f.Workspace, ".env")); err != nil {
 		return nil, nil, err
 	}
-	userFile, projectFile := filepath.Join(f.Settings, "config.toml"), filepath.Join(f.Workspace, projectConfig)
+	userFile, projectFile := f.UserFile(), filepath.Join(f.Workspace, projectConfig)
 	if _, err := user.readConfig(rows, userFile, userFile); err != nil {
 		return nil, nil, err
 	}

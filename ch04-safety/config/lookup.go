@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -12,7 +13,7 @@ import (
 func (ls layers) sections(provider string) sections {
 	var found sections
 	for _, l := range ls {
-		if named := l.top["provider"]; !named.set() || named.text() == provider {
+		if cmp.Or(l.top["provider"].text(), l.about, provider) == provider {
 			found = append(found, l.top)
 		}
 		found = append(found, l.providers[provider])

@@ -84,9 +84,11 @@ func (s *Settings) gatherSecrets(ls layers, r route, env []string) {
 		}
 	}
 
+	// Local servers take any key, and their manuals suggest these. Hiding them would garble files.
+	placeholders := []string{"lm-studio", "lmstudio", "not-needed", "no-key-required", "sk-no-key-required", "placeholder", "your-key"}
 	found := map[string]bool{} // true if it is the user's
 	add := func(text string, l *layer) {
-		if text = bare(text); len(text) >= shortestSecret {
+		if text = bare(text); len(text) >= shortestSecret && !slices.Contains(placeholders, text) {
 			found[text] = found[text] || !l.untrusted
 		}
 	}

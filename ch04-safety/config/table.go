@@ -22,6 +22,7 @@ func table(f Folders) []*setting {
 		list("sandbox.writable", f.parseFolder, func(s *Settings) *[]string { return &s.Sandbox.Writable }, true),
 		one("sandbox.auto_on_landlock", "false", parseBool, func(s *Settings) *bool { return &s.Sandbox.AutoOnLandlock }, turnsOn),
 		one("checkpoint_mib", "1024", positive(parseCount), func(s *Settings) *int { return &s.CheckpointMiB }, differs),
+		list("disable", parseText, func(s *Settings) *[]string { return &s.Disabled }, false),
 
 		// These make up the Provider.
 		field("provider", atTop, parseProviderName),
@@ -30,7 +31,7 @@ func table(f Folders) []*setting {
 		field("effort", atTop|inProvider, oneOf("default", "none", "minimal", "low", "medium", "high", "xhigh", "max")),
 		field("context_window", atTop|inProvider, positive(parseCount)),
 		field("price", atTop|inProvider, parsePrice).needingTrust(), // a price of nothing would lift max_cost
-		field("api", inProvider, oneOf("chat")),
+		field("api", inProvider, oneOf(chatAPI, responsesAPI, messagesAPI)),
 		field("key_variable", inProvider, parseVariableName),
 		field("headers", inProvider, parseHeaders),
 		field("extra", inProvider, parseExtra),
