@@ -11,6 +11,7 @@ import (
 	"github.com/rung/rung/ch03-tools/tool"
 	"github.com/rung/rung/ch04-safety/budget"
 	"github.com/rung/rung/ch04-safety/config"
+	"github.com/rung/rung/ch04-safety/permit"
 	"github.com/rung/rung/ch04-safety/retry"
 	"github.com/rung/rung/ch04-safety/setup"
 	"github.com/rung/rung/ch05-persistence/compact"
@@ -26,7 +27,7 @@ func main() {
 
 func run(ctx context.Context, s lesson.Session) error {
 	user := console.New(s.In, s.Out)
-	ask := user.Ask
+	ask := permit.Prompt(user.Ask)
 	if s.Prompt != "" {
 		ask = nil // with -p there is nobody to ask
 	}
@@ -47,7 +48,7 @@ func run(ctx context.Context, s lesson.Session) error {
 	defer end() //nolint:errcheck // every message is stored already
 	s.Announce("The session is " + log.ID() + ".")
 
-	transport := setup.Transport(settings)
+	transport := setup.Transport()
 	if s.Trace {
 		transport = user.Trace(transport, settings.Secrets()...)
 	}
@@ -55,7 +56,7 @@ func run(ctx context.Context, s lesson.Session) error {
 	if err != nil {
 		return lesson.Usage(err)
 	}
-	workspace := setup.Confine(settings, ask)
+	workspace := setup.Confine(settings, setup.Options{Approver: ask.Approver()})
 	defer workspace.Close()
 	keeper := persist.Watch(settings, log, workspace.Guard.ReadOnly)
 	defer keeper.Close()
@@ -64,7 +65,7 @@ func run(ctx context.Context, s lesson.Session) error {
 	loop := &agent.Agent{
 		System: log.System(),
 		Model:  compact.Wrap(model, log, compact.Config{Window: settings.Provider.ContextWindow}),
-		Tools: tool.NewSet(workspace.Tools,
+		Tools: tool.NewSet(workspace.Tools(),
 			setup.RedactResults(settings), workspace.Guard.Middleware, keeper.Middleware, tool.Timeout(2*time.Minute), tool.Cap),
 		History: log,
 		Pending: budget.Repeats,

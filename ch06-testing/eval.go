@@ -10,7 +10,7 @@ import (
 
 	"github.com/rung/rung/ch02-loop/agent"
 	"github.com/rung/rung/ch04-safety/config"
-	"github.com/rung/rung/ch05-persistence/session"
+	"github.com/rung/rung/ch05-persistence/persist"
 	"github.com/rung/rung/ch06-testing/eval"
 	"github.com/rung/rung/ch06-testing/rig"
 	"github.com/rung/rung/internal/lesson"
@@ -22,9 +22,16 @@ func score(ctx context.Context, s lesson.Session, args []string) error {
 	err := rig.Eval(command, config.Input{Dir: s.LaunchDir, Env: s.Env}, rig.Subject{
 		Setup:   "chapter 6",
 		Command: "go run ./ch06-testing eval " + strings.Join(args, " "),
-		System:  func(string) string { return system },
-		Start: func(s *config.Settings, log *session.Session, r *rig.Rig, private []string) (agent.Runner, func() error, error) {
-			return wire(s, log, r, nil, private...)
+		Start: func(s *config.Settings, r *rig.Rig, private []string) (agent.Runner, func() error, error) {
+			log, end, err := persist.Begin(s.Folders, "", false, system)
+			if err != nil {
+				return nil, nil, err
+			}
+			runner, stop, err := wire(s, log, r, nil, private...)
+			if err != nil {
+				return nil, nil, errors.Join(err, end())
+			}
+			return runner, func() error { return errors.Join(stop(), end()) }, nil
 		},
 	})
 	if err != nil {

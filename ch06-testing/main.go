@@ -35,7 +35,7 @@ func main() {
 
 func run(ctx context.Context, s lesson.Session) (err error) {
 	user := console.New(s.In, s.Out)
-	ask := user.Ask
+	ask := permit.Prompt(user.Ask)
 	if s.Prompt != "" {
 		ask = nil // with -p there is nobody to ask
 	}
@@ -87,9 +87,9 @@ func wire(s *config.Settings, log *session.Session, r *rig.Rig, ask permit.Promp
 	model = retry.Wrap(r.Telemetry.Model(model, s.Provider.Name, s.Provider.Model))
 	model = persist.Record(budget.Charge(model, setup.Price(s)), log, s)
 
-	workspace := setup.Confine(s, ask, private...)
+	workspace := setup.Confine(s, setup.Options{Approver: ask.Approver(), Private: private})
 	keeper := persist.Watch(s, log, workspace.Guard.ReadOnly)
-	tools := tool.NewSet(workspace.Tools,
+	tools := tool.NewSet(workspace.Tools(),
 		setup.RedactResults(s), workspace.Guard.Middleware, keeper.Middleware, tool.Timeout(2*time.Minute), tool.Cap)
 
 	loop := &agent.Agent{

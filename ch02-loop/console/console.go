@@ -12,6 +12,8 @@ import (
 	"sync"
 	"syscall"
 
+	"golang.org/x/term"
+
 	"github.com/rung/rung/ch02-loop/agent"
 	"github.com/rung/rung/ch02-loop/event"
 	"github.com/rung/rung/ch02-loop/llm"
@@ -26,11 +28,12 @@ type Console struct {
 	input  *input
 	editor *editor // nil unless both ends are a terminal
 	tracer *trace.Tracer
+	cancel func() // ends the running turn
 }
 
 // New returns a Console. It reads from in only while it waits for a line.
 func New(in io.Reader, out io.Writer) *Console {
-	c := &Console{screen: screen{w: out}, input: &input{r: in}}
+	c := &Console{screen: screen{w: out}, input: &input{r: in}, cancel: func() {}}
 	c.editor = newEditor(in, out, c.input)
 	c.screen.colour = c.editor != nil && os.Getenv("NO_COLOR") == ""
 	return c
@@ -45,7 +48,7 @@ func (c *Console) Run(ctx context.Context, runner agent.Runner, prompt string) e
 	if prompt != "" {
 		return c.turn(ctx, runner, prompt)
 	}
-	for {
+	for ctx.Err() == nil {
 		line, err := c.readPrompt(ctx)
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -61,13 +64,18 @@ func (c *Console) Run(ctx context.Context, runner agent.Runner, prompt string) e
 			c.say(red, "error: "+err.Error())
 		}
 	}
+	return ctx.Err()
 }
 
 // turn lets Ctrl-C cancel the turn instead of the program.
 func (c *Console) turn(ctx context.Context, runner agent.Runner, prompt string) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C does end the program
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	c.mu.Lock()
+	c.cancel = cancel
+	c.mu.Unlock()
 	_, err := runner.Run(event.Listen(ctx, c.Show), llm.Prompt(prompt))
 	if err != nil && ctx.Err() != nil {
 		return ctx.Err()
@@ -99,9 +107,16 @@ func (c *Console) Ask(ctx context.Context, question string) (string, error) {
 	split := strings.LastIndexByte(question, '\n') + 1
 	c.screen.block(question[:split])
 	if c.editor == nil {
+		if f, ok := c.input.r.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
+			c.input.discard(ctx) // a "y" typed before the question answers nothing
+		}
 		return c.readPlain(ctx, question[split:])
 	}
-	return c.editor.readLine(ctx, question[split:], false)
+	answer, err := c.editor.readLine(ctx, question[split:], false)
+	if errors.Is(err, context.Canceled) {
+		c.cancel() // while a line is edited, Ctrl-C is a key and not a signal
+	}
+	return answer, err
 }
 
 // Confirm shows what is about to be done and asks whether to. Only "y" or "yes" is a yes.

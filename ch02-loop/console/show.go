@@ -21,6 +21,17 @@ func (c *Console) Show(e event.Envelope) {
 		c.tracer.Step("%s", describe(e))
 		c.screen.midLine = false
 	}
+	switch start := e.Event.(type) {
+	case agent.ToolStart:
+		if e.Parent != "" { // of an agent inside a call, only its calls are shown
+			c.screen.line(faint, "    → "+plain.Line(start.Call.Name+" "+subject(start.Call), 100))
+			return
+		}
+	case llm.TextDelta, llm.ReasoningDelta, llm.Discard, agent.Added:
+		if e.Call != "" {
+			return
+		}
+	}
 	switch e := e.Event.(type) {
 	case llm.TextDelta:
 		c.screen.stream(normal, e.Text)
@@ -43,9 +54,9 @@ func (c *Console) Show(e event.Envelope) {
 
 // subject picks the argument that says most about a call.
 func subject(call llm.Call) string {
-	var args struct{ Command, Pattern, Path string }
+	var args struct{ Command, Pattern, Path, URL, Task string }
 	_ = json.Unmarshal([]byte(call.Args), &args)
-	return cmp.Or(args.Command, args.Pattern, args.Path, call.Args)
+	return cmp.Or(args.Command, args.Pattern, args.Path, args.URL, args.Task, call.Args)
 }
 
 func (c *Console) showResult(r llm.Result) {

@@ -32,14 +32,15 @@ func Begin(f config.Folders, id string, latest bool, system string) (log *sessio
 	}
 	if id == "" && !latest {
 		log = store.Create(f.Workspace, system)
-	} else if log, err = resume(store, f.Workspace, id); err != nil {
+	} else if log, err = Resume(store, f.Workspace, id); err != nil {
 		return nil, nil, errors.Join(err, store.Close())
 	}
 	return log, func() error { return errors.Join(log.Close(), store.Close()) }, nil
 }
 
-// resume refuses a session of another workspace, whose history is about other files.
-func resume(store *session.Store, workspace, id string) (*session.Session, error) {
+// Resume takes up the session with this id, or with none the workspace's latest.
+// It refuses one of another workspace, whose history is about other files.
+func Resume(store *session.Store, workspace, id string) (*session.Session, error) {
 	var info session.Info
 	var err error
 	if id != "" {
@@ -97,10 +98,12 @@ func Undo(ctx context.Context, f config.Folders, w io.Writer) error {
 	return err
 }
 
-// Restore runs an undo, a redo or a rewind of the workspace's files, such as
-// (*checkpoint.Keeper).Undo. It leaves word for the model whose turn that was,
-// which would otherwise believe its changes to be there still.
-func Restore(ctx context.Context, f config.Folders, do func(*checkpoint.Keeper, context.Context) (checkpoint.Report, error)) (checkpoint.Report, error) {
+// A Restorer is an undo, a redo or a rewind, such as (*checkpoint.Keeper).Undo.
+type Restorer func(*checkpoint.Keeper, context.Context) (checkpoint.Report, error)
+
+// Restore runs do on the workspace's files. It leaves word for the model whose
+// turn that was, which would otherwise believe its changes to be there still.
+func Restore(ctx context.Context, f config.Folders, do Restorer) (checkpoint.Report, error) {
 	keeper := checkpoint.New(checkpoints(f))
 	defer keeper.Close()
 	report, err := do(keeper, ctx)

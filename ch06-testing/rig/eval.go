@@ -15,8 +15,6 @@ import (
 	"github.com/rung/rung/ch04-safety/permit"
 	"github.com/rung/rung/ch04-safety/sandbox"
 	"github.com/rung/rung/ch04-safety/setup"
-	"github.com/rung/rung/ch05-persistence/persist"
-	"github.com/rung/rung/ch05-persistence/session"
 	"github.com/rung/rung/ch06-testing/eval"
 	"github.com/rung/rung/ch06-testing/telemetry"
 )
@@ -25,9 +23,8 @@ import (
 type Subject struct {
 	Setup   string // what tells it from other versions of itself
 	Command string // how to repeat the run
-	System  func(workspace string) string
 	// Start wires a conversation that asks nobody, and keeps the private folders from its tools.
-	Start func(s *config.Settings, log *session.Session, r *Rig, private []string) (_ agent.Runner, stop func() error, _ error)
+	Start func(s *config.Settings, r *Rig, private []string) (_ agent.Runner, stop func() error, _ error)
 }
 
 // Eval fills in the parts of c that depend on the settings. They are loaded from
@@ -43,7 +40,7 @@ func Eval(c *eval.Command, in config.Input, subject Subject) error {
 	})
 	c.Sandbox = func(p eval.Place) eval.Sandbox {
 		hidden := append([]string{folders.Settings, folders.Data, filepath.Join(folders.Workspace, ".env")}, p.Hidden...)
-		return sandbox.New(sandbox.Config{Dir: p.Dir, Hidden: hidden, CacheDir: filepath.Join(folders.Cache, "eval-checks")})
+		return sandbox.New(sandbox.Config{Dir: p.Dir, Hidden: hidden, CacheDir: checkCache(folders)})
 	}
 	c.Agent = func() (eval.Agent, error) {
 		s, err := config.Load(in)
@@ -63,29 +60,28 @@ func Eval(c *eval.Command, in config.Input, subject Subject) error {
 	return nil
 }
 
-// trial runs in auto mode with none of the user's rules or grants, any of which
+// trial runs in auto mode with none of the user's rules, grants or memory, any of which
 // could show it the check or move the score. Its session is thrown away.
 func (subject Subject) trial(s config.Settings, p eval.Place) (agent.Runner, io.Closer, error) {
 	data, err := os.MkdirTemp("", "rung-trial-")
 	if err != nil {
 		return nil, nil, err
 	}
-	private := append([]string{s.Folders.Data, filepath.Join(s.Folders.Workspace, ".env")}, p.Hidden...)
+	private := append([]string{s.Folders.Settings, s.Folders.Data, checkCache(s.Folders), filepath.Join(s.Folders.Workspace, ".env")}, p.Hidden...)
 	s.Mode, s.Allow, s.Deny, s.Sandbox = permit.Auto, nil, nil, config.Sandbox{AutoOnLandlock: true}
-	s.Folders.Workspace, s.Folders.Data, s.Folders.Cache = p.Dir, data, filepath.Join(s.Folders.Cache, "eval-agents")
+	s.Folders.Workspace, s.Folders.Settings, s.Folders.Data, s.Disabled = p.Dir, data, data, nil
+	s.Folders.Cache = filepath.Join(s.Folders.Cache, "eval-agents")
 
-	log, end, err := persist.Begin(s.Folders, "", false, subject.System(p.Dir))
+	bare := &Rig{Transport: setup.Transport(), Telemetry: telemetry.New(telemetry.Config{})}
+	runner, stop, err := subject.Start(&s, bare, private)
 	if err != nil {
 		return nil, nil, errors.Join(err, os.RemoveAll(data))
 	}
-	discard := func() error { return errors.Join(end(), os.RemoveAll(data)) }
-	plain := &Rig{Transport: setup.Transport(&s), Telemetry: telemetry.New(telemetry.Config{})}
-	runner, stop, err := subject.Start(&s, log, plain, private)
-	if err != nil {
-		return nil, nil, errors.Join(err, discard())
-	}
-	return runner, closerFunc(func() error { return errors.Join(stop(), discard()) }), nil
+	return runner, closerFunc(func() error { return errors.Join(stop(), os.RemoveAll(data)) }), nil
 }
+
+// checkCache holds the hidden tests, compiled.
+func checkCache(f config.Folders) string { return filepath.Join(f.Cache, "eval-checks") }
 
 type closerFunc func() error
 

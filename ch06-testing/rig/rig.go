@@ -55,7 +55,7 @@ type Rig struct {
 // New sets up what o asks for. For a replay, it replaces the provider in s with
 // the recording's. Its errors are mistakes in the flags, or in the files that they name.
 func New(o Options, s *config.Settings, env []string, stderr io.Writer) (*Rig, error) {
-	r := &Rig{Transport: setup.Transport(s)}
+	r := &Rig{Transport: setup.Transport()}
 	c := telemetry.Config{Env: env, Secrets: s.Secrets(), Warn: func(text string) { fmt.Fprintln(stderr, text) }}
 	if err := c.Level.UnmarshalText([]byte(cmp.Or(o.LogLevel, "info"))); err != nil {
 		return nil, fmt.Errorf("the log level is debug, info, warn or error, not %q", o.LogLevel)

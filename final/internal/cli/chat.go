@@ -4,18 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
+	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/rung/rung/ch02-loop/agent"
 	"github.com/rung/rung/ch02-loop/console"
+	"github.com/rung/rung/ch04-safety/config"
 	"github.com/rung/rung/ch04-safety/permit"
 	"github.com/rung/rung/ch04-safety/setup"
-	"github.com/rung/rung/ch05-persistence/persist"
-	"github.com/rung/rung/ch05-persistence/session"
 	"github.com/rung/rung/ch06-testing/rig"
 	"github.com/rung/rung/final/internal/conversation"
+	"github.com/rung/rung/final/internal/slash"
+	"github.com/rung/rung/final/internal/tui"
 	"github.com/rung/rung/internal/lesson"
 )
 
@@ -30,14 +32,21 @@ type chat struct {
 func (v *invocation) chatCommand() *cobra.Command {
 	c := &chat{invocation: v}
 	cmd := &cobra.Command{
-		Use:   "rung",
-		Short: "A coding agent",
+		Use:     "rung",
+		Short:   "A coding agent",
+		Version: version(),
 		Long: "Rung is a coding agent. It reads, edits and runs code in the current folder.\n" +
 			"With no key set up, an offline practice model answers.",
 		Example: `  rung
   rung -p "why does the build fail?"
   git diff | rung -p "review this"
   rung --continue --mode edit --allow "run_command(go test *)"`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("%q is not a command; give a prompt as -p \"PROMPT\"", args[0])
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if cmd.Flags().Changed("resume") && c.resume == "" {
 				return usage(errors.New("--resume needs an id; rung sessions list shows them"))
@@ -65,6 +74,7 @@ func (v *invocation) chatCommand() *cobra.Command {
 	// A recording starts from an empty history, or it could not be played back.
 	cmd.MarkFlagsMutuallyExclusive("continue", "resume", "record", "replay")
 	v.takeSettings(cmd)
+	_ = cmd.RegisterFlagCompletionFunc("resume", v.completeSession) // it fails only for a flag that is not there
 	return cmd
 }
 
@@ -73,51 +83,79 @@ func (c *chat) interactive(ctx context.Context) error {
 		return usage(errors.New("--json needs a prompt: add -p"))
 	}
 	user := console.New(c.In, c.Out)
-	return c.converse(ctx, user, user.Ask, func(runner agent.Runner, log *session.Session, r *rig.Rig) error {
-		if c.instruments.Replay != "" {
-			return user.Run(ctx, r.Replay(runner), "the recorded prompts")
+	settings, err := c.load(ctx, user.Ask)
+	if err == nil && c.isFirstRun(settings) {
+		if err = c.setUp(ctx, user); err == nil {
+			settings, err = c.load(ctx, user.Ask)
 		}
-		if log.LastID() > 0 {
-			fmt.Fprintf(c.Err, "Resuming session %s. To read it: rung sessions show %[1]s\n", log.ID())
-		}
-		err := user.Run(ctx, runner, "")
-		if log.LastID() > 0 {
-			fmt.Fprintln(c.Err, "To go on later: rung --resume", log.ID())
-		}
+	}
+	if err != nil {
 		return err
+	}
+	// A trace, a chart or a log on stderr would be drawn over, so they get the console.
+	o := c.instruments
+	in, _ := c.In.(*os.File)
+	out, _ := c.Out.(*os.File)
+	if in == nil || out == nil || !tui.Usable(in, out, c.Env) || slices.Contains(settings.Disabled, "tui") ||
+		c.trace || o.Waterfall || o.Log == "-" || o.Replay != "" {
+		return c.inLines(ctx, settings, user)
+	}
+	ui := tui.New(tui.Config{In: in, Out: out, Env: c.Env, Secrets: settings.Secrets(), HistoryFile: filepath.Join(settings.Folders.Data, "prompts")})
+	return c.converse(settings, user, ui, func(talk *conversation.Conversation, _ *rig.Rig) error {
+		defer c.sayHowToResume(talk)
+		return ui.Run(ctx, talk, slash.New(talk), tui.Opening{Notices: talk.Notices(), History: talk.Session().Messages()})
 	})
 }
 
-// converse opens all that a conversation needs, hands it to a front end, and closes it again.
-func (c *chat) converse(ctx context.Context, user *console.Console, ask permit.Prompt, front frontEnd) (err error) {
+func (c *chat) inLines(ctx context.Context, settings *config.Settings, user *console.Console) error {
+	return c.converse(settings, user, permit.Prompt(user.Ask), func(talk *conversation.Conversation, r *rig.Rig) error {
+		c.announce(talk.Notices())
+		if c.instruments.Replay != "" {
+			return user.Run(ctx, r.Replay(talk), "the recorded prompts")
+		}
+		defer c.sayHowToResume(talk)
+		running, quit := context.WithCancel(ctx)
+		defer quit()
+		lines := lineMode{user, talk, slash.New(talk), quit}
+		if history := talk.Session().Messages(); len(history) > 0 {
+			lines.PrintHistory(history)
+		}
+		if err := user.Run(running, lines, ""); running.Err() == nil {
+			return err
+		}
+		return ctx.Err() // nil, after /quit
+	})
+}
+
+func (c *chat) sayHowToResume(talk *conversation.Conversation) {
+	if log := talk.Session(); log.LastID() > 0 {
+		fmt.Fprintln(c.Err, "To go on later: rung --resume", log.ID())
+	}
+}
+
+func (c *chat) load(ctx context.Context, ask permit.Prompt) (*config.Settings, error) {
+	settings, err := setup.Load(ctx, c.instruments.Input(c.input()), ask)
+	return settings, usage(err)
+}
+
+// converse opens a conversation, hands it to a front end, and closes it again.
+func (c *chat) converse(s *config.Settings, user *console.Console, approver permit.Approver, show func(*conversation.Conversation, *rig.Rig) error) (err error) {
 	atEnd := func(end func() error) { err = errors.Join(err, end()) }
 
-	settings, err := setup.Load(ctx, c.instruments.Input(c.input()), ask)
-	if err != nil {
-		return usage(err)
-	}
-	instruments, err := rig.New(c.instruments, settings, c.Env, c.Err)
+	instruments, err := rig.New(c.instruments, s, c.Env, c.Err)
 	if err != nil {
 		return usage(err)
 	}
 	defer atEnd(instruments.Close)
-	c.announce(settings)
 	if c.trace {
-		instruments.Transport = user.Trace(instruments.Transport, settings.Secrets()...)
+		instruments.Transport = user.Trace(instruments.Transport, s.Secrets()...)
 	}
-
-	system := conversation.SystemPrompt(conversation.Instructions, settings.Folders.Workspace, time.Now())
-	log, end, err := persist.Begin(settings.Folders, c.resume, c.latest, system)
+	talk, err := conversation.Open(conversation.Config{
+		Settings: s, Input: c.input(), Rig: instruments, Approver: approver, Resume: c.resume, Latest: c.latest,
+	})
 	if err != nil {
 		return err
 	}
-	defer atEnd(end)
-	talk, err := conversation.New(conversation.Config{Settings: settings, Log: log, Rig: instruments, Ask: ask})
-	if err != nil {
-		return usage(err)
-	}
 	defer atEnd(talk.Close)
-	return front(talk, log, instruments)
+	return show(talk, instruments)
 }
-
-type frontEnd func(agent.Runner, *session.Session, *rig.Rig) error

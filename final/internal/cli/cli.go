@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -17,6 +18,7 @@ import (
 	"github.com/rung/rung/ch04-safety/config"
 	"github.com/rung/rung/ch05-persistence/session"
 	"github.com/rung/rung/ch06-testing/eval"
+	"github.com/rung/rung/final/internal/conversation"
 	"github.com/rung/rung/internal/lesson"
 	"github.com/rung/rung/internal/plain"
 )
@@ -40,7 +42,7 @@ type invocation struct {
 func Run(ctx context.Context, p Process) int {
 	v := &invocation{Process: p, settings: map[string][]string{}}
 	root := v.chatCommand()
-	root.AddCommand(v.sessionsCommand(), v.undoCommand(), v.redoCommand(), v.configCommand(), v.trustCommand(), v.evalCommand())
+	root.AddCommand(v.sessionsCommand(), v.undoCommand(), v.redoCommand(), v.configCommand(), v.trustCommand(), v.evalCommand(), v.doctorCommand(), v.setupCommand())
 	root.PersistentFlags().StringVarP(&v.dir, "directory", "C", ".", "work in this `folder`")
 	root.PersistentFlags().BoolVar(&v.json, "json", false, "print JSON")
 	root.SetArgs(append([]string{}, p.Args...)) // given nil, cobra would read os.Args
@@ -88,7 +90,7 @@ func exitStatus(err error) int {
 		return 130
 	case errors.Is(err, budget.ErrLimit):
 		return 3
-	case errors.As(err, new(usageError)), errors.Is(err, eval.ErrUsage),
+	case errors.As(err, new(usageError)), errors.Is(err, eval.ErrUsage), errors.Is(err, conversation.ErrSettings),
 		errors.Is(err, session.ErrNotFound), errors.Is(err, session.ErrAmbiguous):
 		return 2
 	}
@@ -106,6 +108,9 @@ func (v *invocation) takeSettings(cmd *cobra.Command, except ...string) {
 			return nil
 		})
 	}
+	// These fail only for a flag that was left out.
+	_ = cmd.RegisterFlagCompletionFunc("mode", cobra.FixedCompletions([]string{"plan", "ask", "edit", "auto", "full"}, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("provider", v.completeProvider)
 }
 
 func (v *invocation) input() config.Input {
@@ -131,4 +136,12 @@ func (v *invocation) print(value any, text func(w io.Writer) error) error {
 func isTerminal(stream any) bool {
 	f, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+// version is the module's, which go install and go build stamp into the binary.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version + ", built with " + info.GoVersion
+	}
+	return "unknown"
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/rung/rung/ch04-safety/config"
 	"github.com/rung/rung/ch04-safety/setup"
+	"github.com/rung/rung/internal/plain"
 )
 
 func (v *invocation) configCommand() *cobra.Command {
@@ -23,7 +25,7 @@ func (v *invocation) configCommand() *cobra.Command {
 			if err != nil {
 				return usage(err)
 			}
-			v.announce(settings)
+			v.announce(setup.Notices(settings))
 			return v.printValues(settings.Values())
 		},
 	}
@@ -35,9 +37,9 @@ func (v *invocation) configCommand() *cobra.Command {
 	return cmd
 }
 
-func (v *invocation) announce(settings *config.Settings) {
-	for _, notice := range setup.Notices(settings) {
-		fmt.Fprintln(v.Err, notice)
+func (v *invocation) announce(notices []string) {
+	for _, notice := range notices {
+		fmt.Fprintln(v.Err, plain.Text(notice))
 	}
 }
 
@@ -47,26 +49,41 @@ func (v *invocation) saveKey(provider string) error {
 	if err != nil {
 		return err
 	}
-	var key []byte
-	if isTerminal(v.In) {
-		fmt.Fprint(v.Err, "Key: ")
-		key, err = term.ReadPassword(int(v.In.(*os.File).Fd()))
-		fmt.Fprintln(v.Err)
-	} else {
-		key, err = io.ReadAll(io.LimitReader(v.In, 64<<10))
-	}
+	key, err := v.readKey("Key: ")
 	if err != nil {
 		return err
 	}
-	if strings.TrimSpace(string(key)) == "" {
+	if key == "" {
 		return usage(errors.New("no key was given"))
 	}
-	path, err := folders.SaveKey(provider, strings.TrimSpace(string(key)))
+	path, err := folders.SaveKey(provider, key)
 	if err != nil {
 		return usage(err)
 	}
 	_, err = fmt.Fprintln(v.Err, "Saved in", path)
 	return err
+}
+
+// readKey reads in raw mode, where Ctrl-C is a key and cannot end the program with the echo off.
+func (v *invocation) readKey(label string) (string, error) {
+	if !isTerminal(v.In) {
+		key, err := io.ReadAll(io.LimitReader(v.In, 64<<10))
+		return strings.TrimSpace(string(key)), err
+	}
+	fd := int(v.In.(*os.File).Fd())
+	saved, err := term.MakeRaw(fd)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = term.Restore(fd, saved) }()
+	key, err := term.NewTerminal(struct {
+		io.Reader
+		io.Writer
+	}{v.In, v.Err}, "").ReadPassword(label)
+	if errors.Is(err, io.EOF) {
+		err = context.Canceled
+	}
+	return strings.TrimSpace(key), err
 }
 
 func (v *invocation) trustCommand() *cobra.Command {

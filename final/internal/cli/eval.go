@@ -6,13 +6,11 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rung/rung/ch02-loop/agent"
 	"github.com/rung/rung/ch04-safety/config"
-	"github.com/rung/rung/ch05-persistence/session"
 	"github.com/rung/rung/ch06-testing/eval"
 	"github.com/rung/rung/ch06-testing/rig"
 	"github.com/rung/rung/final/internal/conversation"
@@ -70,9 +68,9 @@ func (v *invocation) subject(systemFile string, without []string) (rig.Subject, 
 	return rig.Subject{
 		Setup:   setup,
 		Command: "rung " + strings.Join(v.Args, " "),
-		System:  func(workspace string) string { return conversation.SystemPrompt(instructions, workspace, time.Now()) },
-		Start: func(s *config.Settings, log *session.Session, r *rig.Rig, private []string) (agent.Runner, func() error, error) {
-			talk, err := conversation.New(conversation.Config{Settings: s, Log: log, Rig: r, Private: private, Without: without})
+		Start: func(s *config.Settings, r *rig.Rig, private []string) (agent.Runner, func() error, error) {
+			s.Disabled = append([]string{"skills", "web_fetch", "remember"}, without...) // these reach outside the task
+			talk, err := conversation.Open(conversation.Config{Settings: s, Rig: r, Instructions: instructions, Private: private})
 			if err != nil {
 				return nil, nil, err
 			}

@@ -10,12 +10,11 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/rung/rung/ch02-loop/agent"
 	"github.com/rung/rung/ch02-loop/console"
 	"github.com/rung/rung/ch02-loop/event"
 	"github.com/rung/rung/ch02-loop/llm"
-	"github.com/rung/rung/ch05-persistence/session"
 	"github.com/rung/rung/ch06-testing/rig"
+	"github.com/rung/rung/final/internal/conversation"
 	"github.com/rung/rung/final/internal/jsonl"
 	"github.com/rung/rung/internal/plain"
 )
@@ -25,30 +24,8 @@ const maxPrompt = 16 << 20
 // headless takes one turn with nobody to ask. Stdout gets only the answer, or
 // only JSON; whatever is for a person goes to stderr.
 func (c *chat) headless(ctx context.Context) error {
-	progress, events := console.New(nil, c.Err), jsonl.NewWriter(c.Out)
-	var answer llm.Message
-	var sessionID string
-	prompt, err := c.fullPrompt()
-	if err == nil {
-		err = c.converse(ctx, progress, nil, func(runner agent.Runner, log *session.Session, _ *rig.Rig) (err error) {
-			ctx, stop := interruptible(ctx)
-			defer stop()
-			if c.json {
-				ctx = event.Listen(ctx, events.Event)
-			}
-			if !c.json || c.trace {
-				ctx = event.Listen(ctx, c.allButTheAnswer(progress))
-			}
-			answer, err = runner.Run(ctx, llm.Prompt(prompt))
-			if log.LastID() > 0 {
-				sessionID = log.ID()
-			}
-			if err != nil && ctx.Err() != nil {
-				return ctx.Err()
-			}
-			return err
-		})
-	}
+	events := jsonl.NewWriter(c.Out)
+	answer, sessionID, err := c.oneTurn(ctx, events)
 	switch text := strings.TrimSpace(answer.Text()); {
 	case err != nil && c.json:
 		events.Error(err, exitStatus(err), sessionID)
@@ -62,12 +39,54 @@ func (c *chat) headless(ctx context.Context) error {
 	return err
 }
 
+func (c *chat) oneTurn(ctx context.Context, events *jsonl.Writer) (answer llm.Message, sessionID string, err error) {
+	piped, err := c.pipedInput()
+	if err != nil {
+		return answer, "", err
+	}
+	settings, err := c.load(ctx, nil)
+	if err != nil {
+		return answer, "", err
+	}
+	progress := console.New(nil, c.Err)
+	err = c.converse(settings, progress, nil, func(talk *conversation.Conversation, _ *rig.Rig) error {
+		c.announce(talk.Notices())
+		prompt, err := talk.Compose(c.prompt) // an @ in the piped text is only text
+		if err != nil {
+			return usage(err)
+		}
+		prompt.Parts[0] = llm.Text(strings.Trim(c.prompt+"\n\n"+piped, "\r\n"))
+
+		ctx, stop := interruptible(ctx)
+		defer stop()
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		if c.json {
+			ctx = event.Listen(ctx, func(e event.Envelope) {
+				if events.Event(e) != nil {
+					cancel() // nobody is reading
+				}
+			})
+		}
+		if !c.json || c.trace {
+			ctx = event.Listen(ctx, c.allButTheAnswer(progress))
+		}
+		answer, err = talk.Run(ctx, prompt)
+		if log := talk.Session(); log.LastID() > 0 {
+			sessionID = log.ID()
+		}
+		if err != nil && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		return err
+	})
+	return answer, sessionID, err
+}
+
 // interruptible turns the signals that would end the process into a cancel, so
-// that no child is left behind. A second one does end it.
+// that no child is left behind.
 func interruptible(ctx context.Context) (context.Context, func()) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	context.AfterFunc(ctx, stop)
-	return ctx, stop
+	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 }
 
 func (c *chat) allButTheAnswer(progress *console.Console) func(event.Envelope) {
@@ -82,21 +101,21 @@ func (c *chat) allButTheAnswer(progress *console.Console) func(event.Envelope) {
 	}
 }
 
-// fullPrompt adds piped input to the flag's text.
-func (c *chat) fullPrompt() (string, error) {
-	prompt := c.prompt
+func (c *chat) pipedInput() (string, error) {
+	var piped []byte
 	if !isTerminal(c.In) {
-		piped, err := io.ReadAll(io.LimitReader(c.In, maxPrompt+1))
+		var err error
+		piped, err = io.ReadAll(io.LimitReader(c.In, maxPrompt+1))
 		if err != nil && len(piped) > 0 { // with no input at all, stdin may simply be closed
 			return "", fmt.Errorf("reading the piped input: %w", err)
 		}
-		prompt += "\n\n" + strings.ToValidUTF8(strings.TrimPrefix(string(piped), "\ufeff"), "\ufffd")
 	}
+	text := strings.ToValidUTF8(strings.TrimPrefix(string(piped), "\ufeff"), "\ufffd")
 	switch {
-	case len(prompt) > maxPrompt:
+	case len(c.prompt)+len(piped) > maxPrompt:
 		return "", usage(errors.New("the prompt is over the limit of 16 MiB; save it as a file, and name the file"))
-	case strings.TrimSpace(prompt) == "":
+	case strings.TrimSpace(c.prompt+text) == "":
 		return "", usage(errors.New("the prompt is empty; give -p some text, or pipe some in"))
 	}
-	return strings.Trim(prompt, "\r\n"), nil
+	return text, nil
 }

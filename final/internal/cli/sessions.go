@@ -71,7 +71,11 @@ func (v *invocation) sessionsCommand() *cobra.Command {
 
 // command returns a command that runs with the store open.
 func (s *sessions) command(use, short string, args cobra.PositionalArgs, run func(context.Context, []string) error) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) (err error) {
+	var complete cobra.CompletionFunc
+	if strings.Contains(use, " ID") {
+		complete = s.completeSession
+	}
+	return &cobra.Command{Use: use, Short: short, Args: args, ValidArgsFunction: complete, RunE: func(cmd *cobra.Command, args []string) (err error) {
 		if min(s.query.Limit, s.query.Offset, s.page.Limit, s.page.After) < 0 {
 			return usage(errors.New("--limit, --offset and --after cannot be negative"))
 		}

@@ -5,16 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rung/rung/ch02-loop/console"
+	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/ch04-safety/config"
 	"github.com/rung/rung/ch05-persistence/checkpoint"
 	"github.com/rung/rung/ch05-persistence/persist"
+	"github.com/rung/rung/ch05-persistence/session"
 )
-
-type restorer = func(*checkpoint.Keeper, context.Context) (checkpoint.Report, error)
 
 func (v *invocation) undoCommand() *cobra.Command {
 	return v.restoreCommand("undo", "Take back the file changes of this folder's last turn", (*checkpoint.Keeper).Undo)
@@ -24,7 +25,7 @@ func (v *invocation) redoCommand() *cobra.Command {
 	return v.restoreCommand("redo", "Take back the last undo", (*checkpoint.Keeper).Redo)
 }
 
-func (v *invocation) restoreCommand(use, short string, do restorer) *cobra.Command {
+func (v *invocation) restoreCommand(use, short string, do persist.Restorer) *cobra.Command {
 	return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
 		folders, err := v.folders()
 		if err != nil {
@@ -35,7 +36,7 @@ func (v *invocation) restoreCommand(use, short string, do restorer) *cobra.Comma
 }
 
 // restore prints what was done even when not all of it could be.
-func (v *invocation) restore(ctx context.Context, folders config.Folders, do restorer) error {
+func (v *invocation) restore(ctx context.Context, folders config.Folders, do persist.Restorer) error {
 	report, err := persist.Restore(ctx, folders, do)
 	if err != nil && report.Note() == "" {
 		return err
@@ -57,6 +58,9 @@ func (s *sessions) rewind(ctx context.Context, args []string) error {
 		return err
 	}
 	defer log.Close()
+	if err := s.checkWholeTurns(log, id); err != nil {
+		return err
+	}
 	folders, from := s.folders, checkpoint.Turn{Session: log.ID(), Prompt: int64(id)}
 	folders.Workspace = log.Workspace()
 
@@ -71,7 +75,23 @@ func (s *sessions) rewind(ctx context.Context, args []string) error {
 	}
 	err = s.restore(ctx, folders, func(k *checkpoint.Keeper, ctx context.Context) (checkpoint.Report, error) { return k.Rewind(ctx, from) })
 	if errors.Is(err, checkpoint.ErrNothing) {
+		fmt.Fprintln(s.Err, "No file was touched: this session's turns from there on changed none. Those before a fork count as the original's.")
 		return nil
+	}
+	return err
+}
+
+// checkWholeTurns is needed because files go back a turn at a time.
+func (s *sessions) checkWholeTurns(log *session.Session, id int) error {
+	entries, err := s.store.Read(log.ID(), session.Page{Before: id + 1})
+	for _, e := range slices.Backward(entries) {
+		if e.Message.Role != llm.User {
+			continue
+		}
+		if e.ID != id && !s.keepFiles {
+			return usage(fmt.Errorf("message %d is inside the turn that prompt %d began, and files go back only by whole turns; rewind to %[2]d, or add --keep-files", id, e.ID))
+		}
+		break
 	}
 	return err
 }

@@ -1,20 +1,17 @@
-// Package conversation puts the chapters' layers around the loop. It is the one
-// place that knows their order; front ends see a Runner and its events.
+// Package conversation owns a running conversation: its session, model, tools
+// and processes. Front ends are thin clients of it. wire.go has the order of the layers.
 package conversation
 
 import (
+	"context"
 	"errors"
-	"fmt"
-	"io"
-	"slices"
-	"time"
+	"sync"
 
-	"github.com/rung/rung/ch02-loop/agent"
-	"github.com/rung/rung/ch03-tools/tool"
+	"github.com/rung/rung/ch02-loop/event"
+	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/ch04-safety/budget"
 	"github.com/rung/rung/ch04-safety/config"
 	"github.com/rung/rung/ch04-safety/permit"
-	"github.com/rung/rung/ch04-safety/retry"
 	"github.com/rung/rung/ch04-safety/setup"
 	"github.com/rung/rung/ch05-persistence/compact"
 	"github.com/rung/rung/ch05-persistence/persist"
@@ -22,65 +19,135 @@ import (
 	"github.com/rung/rung/ch06-testing/rig"
 )
 
-// toolTimeout is for tools that declare none of their own.
-const toolTimeout = 2 * time.Minute
-
 // Config is what a conversation is made from.
 type Config struct {
 	Settings *config.Settings
-	Log      *session.Session // the caller closes it
+	// Input is what Settings came from. A change of model or mode loads it again.
+	Input    config.Input
 	Rig      *rig.Rig
-	Ask      permit.Prompt // nil if nobody can be asked
-	Private  []string      // folders to keep from the agent, besides Rung's own
-	Without  []string      // tools to leave out
+	Approver permit.Approver // nil if nobody can be asked
+
+	// Resume is the id of a session to go on with. Latest asks for the workspace's latest.
+	Resume string
+	Latest bool
+
+	Instructions string   // in place of Rung's own
+	Private      []string // folders to keep from the agent, besides Rung's own
 }
 
-// A Conversation takes turns, one at a time, until it is closed.
+// A Conversation implements front.Conversation. Its other methods are for slash
+// commands, and like those must not run during a turn.
 type Conversation struct {
-	agent.Runner
-	workspace, keeper io.Closer
+	config Config
+	store  *session.Store
+	kit    *kit
+
+	mu       sync.Mutex
+	settings *config.Settings
+	loop     *loop
+	steering []llm.Message
+	notes    []string // for the model, at the next step or prompt
+	meter    meter
 }
 
-// New wires a conversation. It starts nothing and contacts nothing.
-func New(c Config) (*Conversation, error) {
-	s := c.Settings
-	model, err := setup.Model(s, c.Rig.Transport)
+// Open wires a conversation. It starts no process and contacts nothing.
+func Open(c Config) (*Conversation, error) {
+	kit, err := newKit(c)
 	if err != nil {
 		return nil, err
 	}
-	model = c.Rig.Telemetry.Model(model, s.Provider.Name, s.Provider.Model)
-	model = retry.Wrap(model)
-	model = budget.Charge(model, setup.Price(s))
-	model = persist.Record(model, c.Log, s)
-	model = compact.Wrap(model, c.Log, compact.Config{Window: s.Provider.ContextWindow})
-
-	workspace := setup.Confine(s, c.Ask, c.Private...)
-	offered, err := without(workspace.Tools, c.Without)
+	store, err := persist.Open(c.Settings.Folders)
 	if err != nil {
-		return nil, errors.Join(err, workspace.Close())
+		return nil, errors.Join(err, kit.close())
 	}
-	keeper := persist.Watch(s, c.Log, workspace.Guard.ReadOnly)
-	var tools agent.Tools = tool.NewSet(offered,
-		setup.RedactResults(s), workspace.Guard.Middleware, keeper.Middleware, tool.Timeout(toolTimeout), tool.Cap)
-	tools = c.Rig.Telemetry.Tools(tools)
-
-	var runner agent.Runner = &agent.Agent{System: c.Log.System(), Model: model, Tools: tools, History: c.Log, Pending: budget.Repeats}
-	runner = budget.Limit(runner, setup.Limits(s))
-	runner = c.Rig.Runner(runner, c.Log.ID())
-	runner = setup.RedactPrompts(runner, s)
-	return &Conversation{runner, workspace, keeper}, nil
-}
-
-func without(tools []tool.Tool, names []string) ([]tool.Tool, error) {
-	for _, name := range names {
-		at := slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Spec.Name == name })
-		if at < 0 {
-			return nil, fmt.Errorf("there is no tool %q to leave out", name)
-		}
-		tools = slices.Delete(slices.Clone(tools), at, at+1)
+	talk := &Conversation{config: c, store: store, kit: kit, settings: c.Settings}
+	if c.Latest || c.Resume != "" {
+		err = talk.Resume(c.Resume)
+	} else {
+		err = talk.New()
 	}
-	return tools, nil
+	if err != nil {
+		return nil, errors.Join(err, kit.close(), store.Close())
+	}
+	return talk, nil
 }
 
 // Close ends every process that the conversation started.
-func (c *Conversation) Close() error { return errors.Join(c.workspace.Close(), c.keeper.Close()) }
+func (c *Conversation) Close() error {
+	return errors.Join(c.kit.close(), c.current().close(), c.store.Close())
+}
+
+func (c *Conversation) current() *loop {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.loop
+}
+
+// Run takes a turn.
+func (c *Conversation) Run(ctx context.Context, prompt llm.Message) (llm.Message, error) {
+	l := c.current()
+	for _, text := range c.news(l.log) {
+		if err := l.log.Append(note(text)); err != nil {
+			return llm.Message{}, err
+		}
+	}
+	return l.runner.Run(event.Listen(ctx, c.noticeCompaction), prompt)
+}
+
+// Steer hands the running turn a prompt, which it takes at its next step.
+func (c *Conversation) Steer(prompt llm.Message) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.steering = append(c.steering, prompt)
+}
+
+// Unsent takes back the prompts that no turn has taken.
+func (c *Conversation) Unsent() (prompts []llm.Message) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	prompts, c.steering = c.steering, nil
+	return prompts
+}
+
+// pending is the loop's door for what arrives during a turn.
+func (c *Conversation) pending(ctx context.Context, idle bool) ([]llm.Message, error) {
+	if prompts := c.Unsent(); len(prompts) > 0 {
+		for i := range prompts {
+			prompts[i] = setup.Redact(prompts[i], c.Settings())
+		}
+		return prompts, nil
+	}
+	messages, err := budget.Repeats(ctx, idle)
+	if !idle && err == nil { // news alone is no reason for another step
+		for _, text := range append(c.takeNotes(), c.endedJobs()...) {
+			messages = append(messages, note(text))
+		}
+	}
+	return messages, err
+}
+
+// noticeCompaction has the model load again the skills that a compaction may have cut.
+func (c *Conversation) noticeCompaction(e event.Envelope) {
+	if _, ok := e.Event.(compact.Compacted); ok && e.Call == "" {
+		c.addNote(c.kit.skills.Reminder())
+	}
+}
+
+func (c *Conversation) addNote(text string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if text != "" {
+		c.notes = append(c.notes, text)
+	}
+}
+
+func (c *Conversation) takeNotes() (notes []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	notes, c.notes = c.notes, nil
+	return notes
+}
+
+func note(text string) llm.Message {
+	return llm.Message{Role: llm.Note, Parts: llm.Parts{llm.Text(text)}}
+}

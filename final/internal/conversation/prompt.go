@@ -1,10 +1,15 @@
 package conversation
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
+	"os"
 	"runtime"
+	"strings"
 	"time"
+
+	"github.com/rung/rung/internal/plain"
 )
 
 // Instructions is the part of the system prompt that is the same everywhere.
@@ -12,9 +17,28 @@ import (
 //go:embed prompt.md
 var Instructions string
 
-// SystemPrompt returns the prompt for a new session. What varies comes last, so
-// that all sessions share a start for the provider to cache.
-func SystemPrompt(instructions, workspace string, now time.Time) string {
-	return fmt.Sprintf("%s\nThe folder is %s, on %s. Give paths relative to it. Today is %s.",
-		instructions, workspace, runtime.GOOS, now.Format(time.DateOnly))
+// systemPrompt puts what varies most at the end, so that sessions share a start for the provider to cache.
+func systemPrompt(instructions, knowledge, workspace string, now time.Time) string {
+	return fmt.Sprintf("%s\n%sThe workspace is %s, on %s. Today is %s.\nWhen this session began, it held: %s",
+		instructions, knowledge, workspace, runtime.GOOS, now.Format(time.DateOnly), overview(workspace))
+}
+
+// overview saves a request for a listing, and keeps a model from guessing at names.
+func overview(workspace string) string {
+	const most = 40
+	entries, _ := os.ReadDir(workspace)
+	var names []string
+	for _, entry := range entries {
+		name := plain.Line(entry.Name(), 60)
+		if entry.IsDir() {
+			name += "/"
+		}
+		if !strings.HasPrefix(name, ".") {
+			names = append(names, name)
+		}
+	}
+	if len(names) > most {
+		names = append(names[:most], "and more")
+	}
+	return cmp.Or(strings.Join(names, ", "), "nothing")
 }

@@ -25,12 +25,12 @@ func NewWriter(w io.Writer) *Writer {
 	return &Writer{encoder: encoder}
 }
 
-// Event is a listener.
-func (w *Writer) Event(e event.Envelope) {
+// Event writes an event.
+func (w *Writer) Event(e event.Envelope) error {
 	var line object
 	switch ev := e.Event.(type) {
 	case agent.Added:
-		return // the other events have said it all, and it holds providers' opaque data
+		return w.err // the other events have said it all, and it holds providers' opaque data
 	case agent.ToolStart:
 		line = object{"name": ev.Call.Name, "args": json.RawMessage(ev.Call.Args)}
 	case agent.ToolEnd:
@@ -42,12 +42,13 @@ func (w *Writer) Event(e event.Envelope) {
 		line = object{"attempt": ev.Attempt, "of": ev.Of, "wait_ms": ev.Wait.Milliseconds(), "reason": ev.Reason}
 	default:
 		if fields, err := json.Marshal(ev); err != nil || json.Unmarshal(fields, &line) != nil {
-			return
+			return w.err
 		}
 	}
 	setIfAny(line, "call_id", e.Call)
 	setIfAny(line, "parent_id", e.Parent)
 	w.write(e.Event.Kind(), line)
+	return w.err
 }
 
 // Done writes the last line of a turn that succeeded.

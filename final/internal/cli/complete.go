@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rung/rung/ch04-safety/config"
+	"github.com/rung/rung/ch05-persistence/persist"
+	"github.com/rung/rung/ch05-persistence/session"
+)
+
+// A shell has nowhere to show an error, so a completion that fails offers nothing.
+
+func (v *invocation) completeSession(_ *cobra.Command, _ []string, start string) (ids []string, _ cobra.ShellCompDirective) {
+	folders, err := v.folders()
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	if store, err := persist.Open(folders); err == nil {
+		defer store.Close()
+		infos, _ := store.List(session.Query{Workspace: folders.Workspace, Limit: 100})
+		for _, info := range infos {
+			if strings.HasPrefix(info.ID, start) {
+				ids = append(ids, cobra.CompletionWithDesc(info.ID, info.Title))
+			}
+		}
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+}
+
+func (v *invocation) completeProvider(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+	if s, err := v.withoutProvider(); err == nil {
+		names = s.Providers()
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+// withoutProvider loads the settings that do not depend on which provider is chosen.
+func (v *invocation) withoutProvider() (*config.Settings, error) {
+	return config.Load(config.Input{Dir: v.dir, Env: v.Env, Flags: map[string][]string{"provider": {config.Practice}}})
+}

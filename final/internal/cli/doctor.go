@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rung/rung/final/internal/doctor"
+	"github.com/rung/rung/internal/plain"
+)
+
+func (v *invocation) doctorCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "doctor", Short: "Check the settings, connection, sandbox and store", Args: cobra.NoArgs,
+		Long: "Check the settings, connection, sandbox and store, and say how to mend each fault.\nIt makes one small request to your model.",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, stop := interruptible(cmd.Context())
+			defer stop()
+			var findings []doctor.Finding
+			faults := 0
+			for f := range doctor.Examine(ctx, v.input()) {
+				if findings = append(findings, f); f.State == doctor.Fault {
+					faults++
+				}
+				if !v.json {
+					printFinding(v.Out, f)
+				}
+			}
+			if err := v.print(findings, func(io.Writer) error { return nil }); err != nil || faults == 0 {
+				return err
+			}
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			return fmt.Errorf("%s found", plain.Count(faults, "fault"))
+		},
+	}
+	v.takeSettings(cmd)
+	return cmd
+}
+
+func printFinding(w io.Writer, f doctor.Finding) {
+	text := strings.ReplaceAll(strings.TrimSpace(f.Text+"\n"+f.Mend), "\n", "\n"+strings.Repeat(" ", 19))
+	fmt.Fprintf(w, "%-7s %-10s %s\n", f.State, f.Subject, plain.Text(text))
+}

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/rung/rung/ch02-loop/console"
+	"github.com/rung/rung/ch02-loop/event"
+	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/final/internal/front"
+)
+
+// lineMode gives chapter 2's console the slash commands, @file and !command,
+// for where there is no terminal to draw on. It is a Runner, and a front.Screen.
+type lineMode struct {
+	user     *console.Console
+	talk     front.Conversation
+	commands front.Commands
+	quit     func()
+}
+
+func (l lineMode) Run(ctx context.Context, typed llm.Message) (llm.Message, error) {
+	text := typed.Text()
+	if command, ok := strings.CutPrefix(text, "!"); ok {
+		result, err := l.talk.Shell(ctx, command)
+		l.Print(result.Parts.Text())
+		return llm.Message{}, err
+	}
+	if l.commands.Is(text) {
+		outcome, err := l.commands.Run(ctx, l, text)
+		if outcome.Quit {
+			l.quit()
+		}
+		if errors.Is(err, front.ErrDismissed) {
+			return llm.Message{}, nil
+		}
+		if text = outcome.Prompt; err != nil || text == "" {
+			return llm.Message{}, err
+		}
+	}
+	prompt, err := l.talk.Compose(text)
+	if err != nil {
+		return llm.Message{}, err
+	}
+	return l.talk.Run(ctx, prompt)
+}
+
+func (l lineMode) Print(text string)        { l.user.Show(event.Envelope{Event: event.Notice{Text: text}}) }
+func (l lineMode) PrintDiff(unified string) { l.Print(unified) }
+
+func (l lineMode) PrintHistory(messages []llm.Message) {
+	l.Print(fmt.Sprintf("Resumed session %s. To read it: rung sessions show %[1]s", l.talk.Status().Session))
+	if len(messages) > 0 {
+		l.Print(messages[len(messages)-1].Text())
+	}
+}
+
+func (l lineMode) Pick(ctx context.Context, title string, choices []front.Choice) (string, error) {
+	for {
+		shown, question := choices[:min(len(choices), 20)], title+":\n"
+		for i, c := range shown {
+			question += fmt.Sprintf("%3d  %s  %s\n", i+1, c.Label, c.Detail)
+		}
+		answer, err := l.user.Ask(ctx, question+"A number, or words to search for: ")
+		if answer = strings.TrimSpace(answer); answer == "" && (err == nil || errors.Is(err, io.EOF)) {
+			return "", front.ErrDismissed
+		} else if err != nil {
+			return "", err
+		}
+		if n, _ := strconv.Atoi(answer); n >= 1 && n <= len(shown) {
+			return shown[n-1].Value, nil
+		}
+		var matching []front.Choice
+		for _, c := range choices {
+			if strings.Contains(strings.ToLower(c.Label), strings.ToLower(answer)) {
+				matching = append(matching, c)
+			}
+		}
+		if matching != nil {
+			choices = matching
+		}
+	}
+}
+
+func (l lineMode) Edit(_ context.Context, path string) error {
+	l.Print("Open this in your editor: " + path)
+	return nil
+}

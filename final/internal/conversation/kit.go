@@ -1,0 +1,125 @@
+package conversation
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rung/rung/ch03-tools/shell"
+	"github.com/rung/rung/ch03-tools/tool"
+	"github.com/rung/rung/ch04-safety/config"
+	"github.com/rung/rung/ch04-safety/setup"
+	"github.com/rung/rung/final/internal/fetch"
+	"github.com/rung/rung/final/internal/jobs"
+	"github.com/rung/rung/final/internal/memory"
+	"github.com/rung/rung/final/internal/skills"
+	"github.com/rung/rung/final/internal/todo"
+	"github.com/rung/rung/internal/nearest"
+	"github.com/rung/rung/internal/plain"
+)
+
+// switchable returns the names that the setting "disable" takes.
+func switchable() []string {
+	return []string{
+		"read_file", "write_file", "edit_file", "list_dir", "glob", "grep", "run_command",
+		"agent", "todo", "web_fetch", "remember", "jobs", "memory", "skills", "commands", "checkpoints", "tui",
+	}
+}
+
+// A kit is the tools and their processes. It outlasts a change of session or model.
+type kit struct {
+	disabled   []string
+	workspace  *setup.Workspace
+	folders    config.Folders
+	jobs       *jobs.Table
+	skills     *skills.Set
+	usersShell shell.Local
+}
+
+// CheckDisabled returns an error if a name is no tool's or feature's.
+func CheckDisabled(names []string) error {
+	for _, name := range names {
+		if !slices.Contains(switchable(), name) {
+			advice := "the names are " + strings.Join(switchable(), ", ")
+			if meant := nearest.Name(name, switchable()); meant != "" {
+				advice = "did you mean " + meant + "?"
+			}
+			return fmt.Errorf("%w: there is no %q to disable; %s", ErrSettings, name, advice)
+		}
+	}
+	return nil
+}
+
+func newKit(c Config) (*kit, error) {
+	s := c.Settings
+	if err := CheckDisabled(s.Disabled); err != nil {
+		return nil, err
+	}
+	k := &kit{disabled: s.Disabled, folders: s.Folders, jobs: jobs.New(), skills: skills.Find(nil, nil)}
+	if k.has("skills") {
+		k.skills = skills.Find(s.Skills, s.Folders.UserSkills())
+	}
+	k.workspace = setup.Confine(s, setup.Options{Approver: c.Approver, Private: c.Private, Readable: k.skills.Folders()})
+	if k.has("jobs") {
+		k.workspace.Shell.Background = k.jobs.Start
+	}
+	return k, nil
+}
+
+// ErrSettings marks a mistake in the settings that only the wiring can notice.
+var ErrSettings = errors.New("wrong setting")
+
+func (k *kit) has(name string) bool { return !slices.Contains(k.disabled, name) }
+
+func (k *kit) enabled(tools []tool.Tool) []tool.Tool {
+	return slices.DeleteFunc(tools, func(t tool.Tool) bool { return !k.has(t.Spec.Name) })
+}
+
+// workerTools returns the tools of any agent. Each needs its own, since they remember what it has read.
+func (k *kit) workerTools() []tool.Tool {
+	tools := append(k.workspace.Tools(), fetch.Tool())
+	if k.has("jobs") && k.has("run_command") {
+		tools = append(tools, k.jobs.Tools()...)
+	}
+	return append(tools, k.skills.Tools()...)
+}
+
+// leaderTools returns the tools that only the agent who talks to the user has.
+func (k *kit) leaderTools() []tool.Tool {
+	if !k.has("memory") {
+		return []tool.Tool{todo.Tool()}
+	}
+	return []tool.Tool{todo.Tool(), k.notes().Tool()}
+}
+
+// readOnly says which calls need no checkpoint.
+func (k *kit) readOnly(e tool.Effect) bool {
+	onlyFetches := e.Host != "" && e.Command == "" && len(e.Writes) == 0
+	return !k.has("checkpoints") || onlyFetches || k.workspace.Guard.ReadOnly(e)
+}
+
+func (k *kit) notes() memory.Notes { return memory.NotesFor(k.folders.Workspace, k.folders.Settings) }
+
+// memory reads the files afresh, since the user may edit them at any time.
+func (k *kit) memory() memory.Memory {
+	if !k.has("memory") {
+		return memory.Memory{}
+	}
+	return memory.Load(k.folders.Workspace, k.folders.Settings)
+}
+
+const knowledgeStart, knowledgeEnd = "<knowledge>\n", "\n</knowledge>\n"
+
+// knowledge is what the model is told of the project and of the skills, or "".
+func (k *kit) knowledge(secrets []string) string {
+	text := strings.TrimSpace(k.memory().Text + "\n\n" + k.skills.Catalogue())
+	if text == "" {
+		return ""
+	}
+	return knowledgeStart + plain.Redact(text, secrets...) + knowledgeEnd
+}
+
+func (k *kit) close() error {
+	return errors.Join(k.jobs.Close(), k.workspace.Close(), k.usersShell.Close())
+}

@@ -1,0 +1,100 @@
+package conversation
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"time"
+
+	"github.com/rung/rung/ch04-safety/config"
+	"github.com/rung/rung/ch04-safety/permit"
+	"github.com/rung/rung/ch05-persistence/persist"
+	"github.com/rung/rung/ch05-persistence/session"
+)
+
+// Whatever fails in this file leaves the conversation as it was.
+
+// New begins another session.
+func (c *Conversation) New() error {
+	workspace := c.Settings().Folders.Workspace
+	system := systemPrompt(cmp.Or(c.config.Instructions, Instructions), c.kit.knowledge(c.Settings().Secrets()), workspace, time.Now())
+	return c.takeUp(c.store.Create(workspace, system), nil)
+}
+
+// Resume goes on with the session that has this id, or with none the workspace's latest.
+func (c *Conversation) Resume(id string) error {
+	return c.takeUp(persist.Resume(c.store, c.Settings().Folders.Workspace, id))
+}
+
+// Fork goes on in a copy of this session, up to a message or, with 0, whole.
+func (c *Conversation) Fork(at int) error { return c.takeUp(c.store.Fork(c.Session().ID(), at)) }
+
+func (c *Conversation) takeUp(log *session.Session, err error) error {
+	if err != nil {
+		return err
+	}
+	next, err := c.wire(c.Settings(), log)
+	if err != nil {
+		return errors.Join(err, log.Close())
+	}
+	c.mu.Lock()
+	previous := c.loop
+	c.loop, c.notes = next, nil
+	c.mu.Unlock()
+	if previous == nil {
+		return nil
+	}
+	return previous.close()
+}
+
+// SetModel changes the model, the provider or both. An empty one stays, or is the provider's default.
+func (c *Conversation) SetModel(provider, model string) error {
+	in := c.inputFor(provider)
+	if model != "" {
+		in.Flags["model"] = []string{model}
+	}
+	s, err := config.Load(in)
+	if err != nil {
+		return err
+	}
+	previous := c.current()
+	next, err := c.wire(s, previous.log)
+	if err != nil {
+		return err
+	}
+	c.mu.Lock()
+	c.loop, c.settings = next, s
+	c.mu.Unlock()
+	return previous.keeper.Close()
+}
+
+// SettingsFor returns the settings that SetModel would give for a provider.
+func (c *Conversation) SettingsFor(provider string) (*config.Settings, error) {
+	return config.Load(c.inputFor(provider))
+}
+
+// SetMode loads the settings again first, since a project's URL that was fine in ask mode needs trust above it.
+func (c *Conversation) SetMode(mode permit.Mode) error {
+	in := c.inputFor("")
+	in.Flags["mode"] = []string{string(mode)}
+	if _, err := config.Load(in); err != nil {
+		return err
+	}
+	c.kit.workspace.Guard.SetMode(mode)
+	return nil
+}
+
+// inputFor starts from the command line again, less what was meant for another provider.
+func (c *Conversation) inputFor(provider string) config.Input {
+	in, first := c.config.Input, c.config.Settings.Provider.Name
+	in.Flags = map[string][]string{}
+	maps.Copy(in.Flags, c.config.Input.Flags)
+	in.Flags["mode"] = []string{string(c.kit.workspace.Guard.Mode())}
+	if provider = cmp.Or(provider, c.Settings().Provider.Name); provider != first {
+		for _, name := range []string{"model", "base-url", "effort", "context-window"} {
+			delete(in.Flags, name)
+		}
+		in.Flags["provider"], in.SwitchedFrom = []string{provider}, first
+	}
+	return in
+}

@@ -1,0 +1,76 @@
+package conversation
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/rung/rung/ch02-loop/agent"
+	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch03-tools/tool"
+	"github.com/rung/rung/ch04-safety/budget"
+	"github.com/rung/rung/ch04-safety/config"
+	"github.com/rung/rung/ch04-safety/retry"
+	"github.com/rung/rung/ch04-safety/setup"
+	"github.com/rung/rung/ch05-persistence/checkpoint"
+	"github.com/rung/rung/ch05-persistence/compact"
+	"github.com/rung/rung/ch05-persistence/persist"
+	"github.com/rung/rung/ch05-persistence/session"
+	"github.com/rung/rung/final/internal/provider"
+	"github.com/rung/rung/final/internal/subagent"
+)
+
+// toolTimeout is for tools that declare none of their own.
+const toolTimeout = 2 * time.Minute
+
+// A loop is the agent for one session and one model. A change of either makes a new one.
+type loop struct {
+	runner    agent.Runner
+	log       *session.Session
+	tools     agent.Tools
+	compactor *compact.Model
+	keeper    *checkpoint.Keeper
+}
+
+// wire puts the six chapters around the loop. Each line wraps the one before.
+func (c *Conversation) wire(s *config.Settings, log *session.Session) (*loop, error) {
+	watch, guard := c.config.Rig.Telemetry, c.kit.workspace.Guard
+	window := compact.Config{Window: s.Provider.ContextWindow}
+
+	model, err := provider.New(s, c.config.Rig.Transport)
+	if err != nil {
+		return nil, err
+	}
+	model = watch.Model(model, s.Provider.Name, s.Provider.Model)
+	model = retry.Wrap(model)
+	model = budget.Charge(model, setup.Price(s))
+	model = persist.Record(model, log, s)
+
+	keeper := persist.Watch(s, log, c.kit.readOnly)
+	chain := []tool.Middleware{setup.RedactResults(s), guard.Middleware, oneWriter(), keeper.Middleware, tool.Timeout(toolTimeout), tool.Cap}
+	behindChain := func(tools []tool.Tool) agent.Tools { return watch.Tools(tool.NewSet(c.kit.enabled(tools), chain...)) }
+
+	// A sub-agent has the same model and the same chain, and a history of its own.
+	delegate := subagent.Tool(func() agent.Runner {
+		history := new(scratchHistory)
+		return watch.Runner(&agent.Agent{
+			System: log.System() + "\n\n" + subagent.Brief,
+			Model:  compact.Wrap(model, history, window), Tools: behindChain(c.kit.workerTools()), History: history, Pending: budget.Repeats,
+		}, "")
+	})
+
+	l := &loop{log: log, keeper: keeper, compactor: compact.Wrap(model, log, window)}
+	l.tools = behindChain(slices.Concat(c.kit.workerTools(), c.kit.leaderTools(), []tool.Tool{delegate}))
+	l.runner = &agent.Agent{System: log.System(), Model: l.compactor, Tools: l.tools, History: log, Pending: c.pending}
+	l.runner = budget.Limit(l.runner, setup.Limits(s))
+	l.runner = c.config.Rig.Runner(l.runner, log.ID())
+	l.runner = setup.RedactPrompts(l.runner, s)
+	return l, nil
+}
+
+// request returns what would be sent to the model now.
+func (l *loop) request() llm.Request {
+	return llm.Request{System: l.log.System(), Messages: l.log.Messages(), Tools: l.tools.Specs()}
+}
+
+func (l *loop) close() error { return errors.Join(l.keeper.Close(), l.log.Close()) }

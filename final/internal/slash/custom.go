@@ -1,0 +1,104 @@
+package slash
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rung/rung/ch04-safety/config"
+	"github.com/rung/rung/ch04-safety/permit"
+	"github.com/rung/rung/internal/dotenv"
+	"github.com/rung/rung/internal/plain"
+)
+
+// withCustom adds a command for each Markdown file in the user's and the
+// project's folders. Such a command is only a prompt, sent when the user asks
+// for it, so a project's needs no trust. But it cannot replace one of theirs.
+func withCustom(commands []command, f config.Folders) (_ []command, warnings []string) {
+	for i, dir := range []string{
+		filepath.Join(f.Settings, "commands"), filepath.Join(f.Workspace, ".rung", "commands"), filepath.Join(f.Workspace, ".claude", "commands"),
+	} {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			name, isMarkdown := strings.CutSuffix(strings.ToLower(entry.Name()), ".md")
+			if !isMarkdown {
+				continue
+			}
+			path := filepath.Join(dir, entry.Name())
+			text, err := dotenv.ReadText(path)
+			switch {
+			case i > 0 && !staysIn(f.Workspace, path):
+				err = errors.New("it leads outside the project, or to a secret file")
+			case !commandLine.MatchString("/"+name) || strings.Contains(name, " "):
+				err = errors.New("a command's name is letters, digits, - and _")
+			case slices.ContainsFunc(commands, func(c command) bool { return c.name == name }):
+				err = fmt.Errorf("there is already a /%s", name)
+			}
+			if err != nil && !errors.Is(err, fs.ErrNotExist) {
+				warnings = append(warnings, fmt.Sprintf("%s is skipped: %v", path, err))
+			} else if err == nil {
+				commands = append(commands, parseCustom(name, text))
+			}
+		}
+	}
+	return commands, warnings
+}
+
+func staysIn(workspace, path string) bool {
+	resolved, err := filepath.EvalSymlinks(path)
+	rel, _ := filepath.Rel(workspace, resolved)
+	return err == nil && filepath.IsLocal(rel) && !permit.IsSecret(resolved)
+}
+
+var placeholder = regexp.MustCompile(`\$(ARGUMENTS|[1-9])\b`)
+
+func parseCustom(name, text string) command {
+	c := command{name: name, usage: "[TEXT]"}
+	if rest, ok := strings.CutPrefix(text, "---\n"); ok {
+		if header, body, ok := strings.Cut("\n"+rest, "\n---"); ok {
+			text = body
+			for line := range strings.Lines(header) {
+				key, value, _ := strings.Cut(line, ":")
+				switch value = strings.Trim(value, " \n\"'"); {
+				case key == "description":
+					c.summary = plain.Line(value, 80)
+				case key == "argument-hint" && value != "":
+					c.usage = plain.Line(value, 30)
+				}
+			}
+		}
+	}
+	if text = strings.TrimSpace(text); c.summary == "" {
+		first, _, _ := strings.Cut(text, "\n")
+		c.summary = plain.Line(strings.TrimLeft(first, "# "), 80)
+	}
+	c.run = func(c *call) error {
+		if c.outcome.Prompt = expand(text, c.argument); c.outcome.Prompt == "" {
+			return fmt.Errorf("/%s is empty; write its prompt in %[1]s.md", name)
+		}
+		return nil
+	}
+	return c
+}
+
+// expand fills in $ARGUMENTS and $1 to $9. With no place for them, the arguments go last.
+func expand(text, argument string) string {
+	if !placeholder.MatchString(text) {
+		return strings.TrimSpace(text + "\n\n" + argument)
+	}
+	words := strings.Fields(argument)
+	return placeholder.ReplaceAllStringFunc(text, func(name string) string {
+		if name == "$ARGUMENTS" {
+			return argument
+		}
+		if n := int(name[1] - '0'); n <= len(words) {
+			return words[n-1]
+		}
+		return ""
+	})
+}

@@ -1,0 +1,76 @@
+package slash
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch05-persistence/compact"
+)
+
+func help(c *call) error {
+	commands, warnings := c.registry.load()
+	var lines []string
+	for _, command := range commands {
+		lines = append(lines, fmt.Sprintf("/%-12s %s", command.name, command.summary))
+	}
+	lines = append(lines, "", "@path attaches a file or an image. !command runs in your shell.")
+	c.screen.Print(strings.Join(append(lines, warnings...), "\n"))
+	return nil
+}
+
+func compactNow(c *call) error { return c.talk.Compact(c.ctx) }
+
+func cost(c *call) error {
+	if c.talk.Session().LastID() == 0 {
+		return errEmpty
+	}
+	info, err := c.talk.Store().Info(c.talk.Session().ID())
+	if err == nil {
+		c.screen.Print(info.Total.String())
+	}
+	return err
+}
+
+// contextUse splits the corrected total in the proportions of the estimate.
+func contextUse(c *call) error {
+	req, status := c.talk.Request(), c.talk.Status()
+	empty := compact.Estimate(llm.Request{})
+	sizes := map[string]int{
+		"system prompt":    compact.Estimate(llm.Request{System: req.System}) - empty,
+		"tool definitions": compact.Estimate(llm.Request{Tools: req.Tools}) - empty,
+	}
+	labels := map[llm.Role]string{llm.User: "your prompts", llm.Assistant: "replies and calls", llm.Note: "notes and summaries"}
+	tools := map[string]string{} // by call id
+	for _, m := range req.Messages {
+		for _, call := range m.Calls() {
+			tools[call.ID] = call.Name
+		}
+		label := labels[m.Role]
+		if result, ok := m.Result(); ok {
+			label = tools[result.CallID] + " results"
+		}
+		sizes[label] += compact.Estimate(llm.Request{Messages: []llm.Message{m}}) - empty
+	}
+	total := 1
+	for _, size := range sizes {
+		total += size
+	}
+	lines := []string{fmt.Sprintf("About %d of %d tokens (%d%%):", status.Used, status.Window, 100*status.Used/max(status.Window, 1))}
+	largestFirst := func(a, b string) int { return cmp.Or(sizes[b]-sizes[a], cmp.Compare(a, b)) }
+	for _, label := range slices.SortedFunc(maps.Keys(sizes), largestFirst) {
+		lines = append(lines, fmt.Sprintf("%7d  %-20s %s", sizes[label]*status.Used/total, label, strings.Repeat("█", (20*sizes[label]+total/2)/total)))
+	}
+	c.screen.Print(strings.Join(lines, "\n"))
+	return nil
+}
+
+func initProject(c *call) error {
+	c.outcome.Prompt = "Look through this project, then write AGENTS.md in its top folder, or improve the one that is there. " +
+		"It is read by every agent that works here, so keep it under 60 lines: what the project is, the commands that build, test and lint it, " +
+		"how the code is laid out, and the conventions that a newcomer would get wrong. Include only what you have checked."
+	return nil
+}
