@@ -21,14 +21,6 @@ func BenchmarkChunk(b *testing.B) {
 		{"table", "| a | b |\n|---|---|\n", "| one | two |\n"},
 	} {
 		b.Run(shape.name, func(b *testing.B) {
-			draw := func(m *model, text string, times int) time.Duration {
-				began := time.Now()
-				for range times {
-					m.Update(letter(func(m *model) { m.hear(event.Envelope{Event: llm.TextDelta{Text: text}}) }))
-					m.out.printing, m.out.rows = false, nil
-				}
-				return time.Since(began)
-			}
 			open := func(turns int) *model {
 				f := new(fake)
 				m := newModel(b.Context(), New(Config{}), f, fakeCommands{f}, Opening{})
@@ -36,25 +28,35 @@ func BenchmarkChunk(b *testing.B) {
 				m.job = &job{turn: true, began: time.Now()}
 				for range turns {
 					m.printPrompt("a prompt")
-					draw(m, "a reply\n", 1)
+					stream(m, "a reply\n", 1)
 					m.endReply()
 				}
-				draw(m, shape.start, 1)
+				stream(m, shape.start, 1)
 				return m
 			}
 			old := open(1000)
-			draw(old, shape.chunk, 10_000)
+			stream(old, shape.chunk, 10_000)
 
 			const chunks = 200
 			var early, late time.Duration
 			for b.Loop() {
-				early += draw(open(0), shape.chunk, chunks)
-				late += draw(old, shape.chunk, chunks)
+				fresh, began := open(0), time.Now()
+				stream(fresh, shape.chunk, chunks)
+				between := time.Now()
+				stream(old, shape.chunk, chunks)
+				early, late = early+between.Sub(began), late+time.Since(between)
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(float64(early.Microseconds())/float64(b.N*chunks), "early-µs/chunk")
 			b.ReportMetric(float64(late.Microseconds())/float64(b.N*chunks), "late-µs/chunk")
 			b.ReportMetric(float64(late)/float64(early), "late/early")
 		})
+	}
+}
+
+func stream(m *model, text string, times int) {
+	for range times {
+		m.Update(letter(func(m *model) { m.hear(event.Envelope{Event: llm.TextDelta{Text: text}}) }))
+		m.out.printing, m.out.rows = false, nil
 	}
 }
