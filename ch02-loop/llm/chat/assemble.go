@@ -8,6 +8,7 @@ import (
 
 	"github.com/rung/rung/ch02-loop/event"
 	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch02-loop/llm/wire"
 )
 
 // An assembler turns chunks into one message, emitting text as it passes.
@@ -52,10 +53,7 @@ func (a *assembler) add(c chunk) error {
 		}
 		a.size += len(f.Function.Arguments)
 	}
-	if a.size > maxReply || len(a.calls) > maxCalls {
-		return &llm.Error{Fault: llm.ErrTooLarge, Detail: "it is longer than 32 MiB, or makes over 1,000 calls"}
-	}
-	return nil
+	return wire.CheckSize(a.size, len(a.calls))
 }
 
 // callFor finds the call that a fragment continues, or starts one. The index
@@ -87,23 +85,15 @@ func (c *partialCall) isFollowedBy(f fragment) bool {
 }
 
 // reply returns the message, once the stream has ended. Only now can a call be trusted to be whole.
-func (a *assembler) reply(provider string, history []llm.Message) (llm.Reply, error) {
-	truncated, err := judgeFinish(a.finish)
-	if err != nil {
-		return llm.Reply{}, err
-	}
+func (a *assembler) reply(client *wire.Client, history []llm.Message) (llm.Reply, error) {
 	a.flushText()
-	parts := a.reasoning.parts(provider)
-	hasText := strings.TrimSpace(a.text.String()) != ""
-	if hasText {
-		parts = append(parts, llm.Text(a.text.String()))
+	parts := append(a.reasoning.parts(client), llm.Text(a.text.String()))
+	for _, c := range a.calls {
+		call := llm.Call{ID: c.id, Name: c.name, Args: c.args.String()}
+		if c.extra != nil {
+			call.Opaque = client.Seal(c.extra)
+		}
+		parts = append(parts, call)
 	}
-	if !hasText && len(a.calls) == 0 {
-		return llm.Reply{}, emptyReply(truncated)
-	}
-	ids := usedIDs(history)
-	for i, call := range a.calls {
-		parts = append(parts, call.finish(provider, ids, truncated && i == len(a.calls)-1))
-	}
-	return llm.Reply{Message: llm.Message{Role: llm.Assistant, Parts: parts}, Usage: a.usage, Truncated: truncated}, nil
+	return wire.Finish(history, parts, a.finish, a.usage)
 }

@@ -3,19 +3,16 @@
 package chat
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
-	"net/url"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/rung/rung/ch02-loop/event"
 	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch02-loop/llm/wire"
 )
 
 // Config says which model to talk to. Only BaseURL is required.
@@ -37,63 +34,43 @@ type Config struct {
 
 // A Model is safe for concurrent use. Its requests share one pool of connections.
 type Model struct {
-	config  Config
-	base    *url.URL
-	client  *http.Client
-	quirks  atomic.Uint32 // what this server has been found to need
-	doubted atomic.Bool   // the user has been warned of a prompt cut short
+	config Config
+	client *wire.Client
+	quirks atomic.Uint32 // what this server has been found to need
 }
 
 // New returns a Model. It contacts nothing.
 func New(c Config) (*Model, error) {
-	base, err := url.Parse(strings.TrimSpace(c.BaseURL))
-	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
-		return nil, errors.New("the base URL must look like https://host/path")
+	client, err := wire.New(wire.Chat, wire.Config(c))
+	if err != nil {
+		return nil, err
 	}
-	base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/chat/completions")
-	c.Provider = cmp.Or(c.Provider, base.Host)
-	c.Silence = cmp.Or(c.Silence, 5*time.Minute)
-	client := &http.Client{
-		Transport: c.Transport,
-		// Following a redirect would turn the POST into a GET, or take the key elsewhere.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-	return &Model{config: c, base: base, client: client}, nil
+	return &Model{config: c, client: client}, nil
 }
+
+// Models returns the names of the models that the server offers, sorted.
+func (m *Model) Models(ctx context.Context) ([]string, error) { return m.client.Models(ctx) }
 
 // Reply implements llm.Model. Whatever the provider or the network does wrong
 // comes back as an *llm.Error. Waiting and trying again is left to the caller.
 func (m *Model) Reply(ctx context.Context, req llm.Request) (llm.Reply, error) {
-	if err := llm.Check(req.Messages); err != nil {
-		return llm.Reply{}, fmt.Errorf("the history is not fit to send: %w", err)
-	}
-	for {
-		tried := quirks(m.quirks.Load())
-		reply, err := m.stream(ctx, req, tried)
-		switch {
-		case err == nil:
-			event.Emit(ctx, reply.Usage)
-			m.warn(ctx, req, reply)
-			return reply, nil
-		case ctx.Err() != nil:
-			return llm.Reply{}, context.Cause(ctx)
-		case !m.learn(ctx, err, tried):
-			return llm.Reply{}, m.advise(ctx, err)
+	return m.client.Reply(ctx, req, func(ctx context.Context, req llm.Request) (llm.Reply, error) {
+		for {
+			tried := quirks(m.quirks.Load())
+			if reply, err := m.stream(ctx, req, tried); !m.learn(ctx, err, tried) {
+				return reply, err
+			}
 		}
-	}
+	})
 }
 
 // stream makes one request.
 func (m *Model) stream(ctx context.Context, req llm.Request, q quirks) (reply llm.Reply, err error) {
-	body, err := m.encode(req, q)
+	stream, err := m.client.Open(ctx, m.body(req, q))
 	if err != nil {
 		return reply, err
 	}
-	stream, err := m.open(ctx, body)
-	if err != nil {
-		return reply, err
-	}
-	defer stream.close()
+	defer stream.Close()
 
 	a := assembler{emit: func(e event.Event) { event.Emit(ctx, e) }}
 	defer func() {
@@ -102,9 +79,10 @@ func (m *Model) stream(ctx context.Context, req llm.Request, q quirks) (reply ll
 		}
 	}()
 	for {
-		c, err := stream.next()
+		var c chunk
+		err := stream.Next(&c)
 		if errors.Is(err, io.EOF) {
-			return a.reply(m.config.Provider, req.Messages)
+			return a.reply(m.client, req.Messages)
 		}
 		if err == nil {
 			err = a.add(c)

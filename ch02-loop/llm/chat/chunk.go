@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch02-loop/llm/wire"
 )
 
 // These stand in for go-openai's stream types, which drop fields that must go
@@ -21,12 +22,17 @@ type chunk struct {
 	Object string          `json:"object"`
 }
 
-func (c chunk) failed() bool {
-	return present(c.Error) || c.Object == "error" || len(c.Choices) > 0 && c.Choices[0].FinishReason == "error"
-}
-
-func (c chunk) finished() bool {
-	return len(c.Choices) > 0 && c.Choices[0].FinishReason != ""
+// Meaning implements wire.Event.
+func (c *chunk) Meaning() wire.Meaning {
+	switch {
+	case present(c.Error) || c.Object == "error" || len(c.Choices) > 0 && c.Choices[0].FinishReason == "error":
+		return wire.Failure
+	case len(c.Choices) == 0:
+		return wire.Aside
+	case c.Choices[0].FinishReason == "":
+		return wire.Partial
+	}
+	return wire.Complete
 }
 
 type delta struct {

@@ -3,11 +3,11 @@ package chat
 import (
 	"context"
 	"encoding/json"
-	"errors"
+	"slices"
 	"strings"
 
 	"github.com/rung/rung/ch02-loop/event"
-	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch02-loop/llm/wire"
 )
 
 // quirks are demands that one server makes and another refuses. No list of
@@ -21,7 +21,7 @@ const (
 	demandsReasoning            // DeepSeek, on messages that another model wrote
 	demandsSignature            // Gemini, likewise
 	toolsNeedNoReasoning        // OpenAI's newer models
-	shortIDs                    // Mistral
+	shortIDs                    // Mistral; and others, on ids that another provider made
 	strictTurns                 // Mistral: no user message straight after a result
 )
 
@@ -29,7 +29,9 @@ func (q quirks) has(quirk quirks) bool { return q&quirk != 0 }
 
 // complaint returns the quirk that a refusal, in lower case, asks for.
 func complaint(body string) quirks {
-	says := func(words ...string) bool { return containsAny(body, words...) }
+	says := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(body, word) })
+	}
 	switch {
 	case says("stream_options", "include_usage"):
 		return refusesStreamOptions
@@ -41,7 +43,7 @@ func complaint(body string) quirks {
 		return refusesReasoning
 	case says("thought_signature"):
 		return demandsSignature
-	case says("tool call id") && says("length of 9"):
+	case says("tool call id") && says("length of 9"), says(".id'", "tool_call_id", "tool_use.id") && says("too long", "should match pattern"):
 		return shortIDs
 	case says("role 'user' after role 'tool'"):
 		return strictTurns
@@ -52,11 +54,7 @@ func complaint(body string) quirks {
 // learn reports whether err names a quirk that the request did not allow for.
 // There are only so many, so sending again cannot go on for ever.
 func (m *Model) learn(ctx context.Context, err error, tried quirks) bool {
-	refused, ok := errors.AsType[*refusal](err)
-	if !ok || !errors.Is(err, llm.ErrRequest) {
-		return false
-	}
-	quirk := complaint(strings.ToLower(refused.body))
+	quirk := complaint(wire.Complaint(err))
 	if quirk == 0 || tried.has(quirk) {
 		return false
 	}
@@ -69,7 +67,7 @@ func (m *Model) learn(ctx context.Context, err error, tried quirks) bool {
 
 func (q quirks) callID(id string) string {
 	if q.has(shortIDs) {
-		return shortID(id)
+		return wire.ShortID(id)
 	}
 	return id
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch02-loop/llm/wire"
 )
 
 // The rule for reasoning: send back what this provider sent, in the place
@@ -123,17 +124,17 @@ func (a *assembler) flushText() {
 	}
 }
 
-func (r *reasoning) parts(provider string) llm.Parts {
+func (r *reasoning) parts(client *wire.Client) llm.Parts {
 	if r.Field == "" && r.Details == nil && r.Encrypted == "" {
 		return nil
 	}
-	return llm.Parts{llm.Reasoning{Text: r.text.String(), Opaque: opaque(provider, r.reasoningState)}}
+	return llm.Parts{llm.Reasoning{Text: r.text.String(), Opaque: client.Seal(r.reasoningState)}}
 }
 
 // giveBack puts r where it came from.
-func giveBack(r llm.Reasoning, to *message, text string, q quirks) {
+func (m *Model) giveBack(r llm.Reasoning, to *message, text string, q quirks) {
 	var state reasoningState
-	if json.Unmarshal(r.Opaque.Data, &state) != nil {
+	if !m.client.Unseal(r.Opaque, &state) {
 		return
 	}
 	to.ReasoningDetails, to.EncryptedContent = state.Details, state.Encrypted

@@ -1,15 +1,13 @@
 package chat
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
-	"fmt"
 	"maps"
-	"strings"
 
 	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch02-loop/llm/wire"
 )
 
 // message stands in for go-openai's, which leaves out an empty "content".
@@ -48,8 +46,8 @@ type function struct {
 	Arguments   string          `json:"arguments,omitempty"`
 }
 
-// encode sends as few fields as it can, since every optional one is refused by somebody.
-func (m *Model) encode(req llm.Request, q quirks) ([]byte, error) {
+// body has as few fields as it can, since every optional one is refused by somebody.
+func (m *Model) body(req llm.Request, q quirks) map[string]any {
 	body := map[string]any{}
 	if !q.has(refusesStreamOptions) {
 		body["stream_options"] = map[string]bool{"include_usage": true}
@@ -65,22 +63,13 @@ func (m *Model) encode(req llm.Request, q quirks) ([]byte, error) {
 			body["reasoning_effort"] = "none"
 		}
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false) // code is full of < and &
-	if err := encoder.Encode(body); err != nil {
-		return nil, fmt.Errorf("encoding the request: %w", err)
-	}
-	return out.Bytes(), nil
+	return body
 }
 
 func toolList(specs []llm.ToolSpec) []toolCall {
 	tools := make([]toolCall, len(specs))
 	for i, spec := range specs {
-		if len(spec.Schema) == 0 {
-			spec.Schema = json.RawMessage(`{"type":"object","properties":{}}`)
-		}
-		tools[i] = toolCall{Type: "function", Function: function{Name: spec.Name, Description: spec.Description, Parameters: spec.Schema}}
+		tools[i] = toolCall{Type: "function", Function: function{Name: spec.Name, Description: spec.Description, Parameters: wire.Schema(spec)}}
 	}
 	return tools
 }
@@ -102,11 +91,7 @@ func (m *Model) messages(req llm.Request, q quirks) []message {
 		result, isResult := msg.Result()
 		switch {
 		case isResult:
-			text := result.Parts.Text()
-			if strings.TrimSpace(text) == "" {
-				text = "(no output)"
-			}
-			out = append(out, message{Role: "tool", ToolCallID: q.callID(result.CallID), Content: text})
+			out = append(out, message{Role: "tool", ToolCallID: q.callID(result.CallID), Content: cmp.Or(wire.Content(msg).Text(), "(no output)")})
 			images = append(images, imagesIn(result.Parts)...)
 			if len(images) > 0 && (i+1 == len(req.Messages) || req.Messages[i+1].Role != llm.Tool) {
 				addUser(append(llm.Parts{llm.Text("The images from those tool results:")}, images...))
@@ -114,10 +99,8 @@ func (m *Model) messages(req llm.Request, q quirks) []message {
 			}
 		case msg.Role == llm.Assistant:
 			out = append(out, m.assistant(msg, q))
-		case msg.Role == llm.Note: // the API has no role for it, and the model must not take it for the user's words
-			addUser(llm.Parts{llm.Text("<note>\n" + msg.Text() + "\n</note>")})
 		default:
-			addUser(msg.Parts)
+			addUser(wire.Content(msg))
 		}
 	}
 	return out
@@ -129,14 +112,10 @@ func (m *Model) assistant(msg llm.Message, q quirks) message {
 	for _, part := range msg.Parts {
 		switch part := part.(type) {
 		case llm.Reasoning:
-			if part.Opaque.Provider == m.config.Provider {
-				giveBack(part, &out, text, q)
-			}
+			m.giveBack(part, &out, text, q)
 		case llm.Call:
-			call := toolCall{ID: q.callID(part.ID), Type: "function", Function: function{Name: legalName(part.Name), Arguments: cmp.Or(part.Args, "{}")}}
-			if part.Opaque.Provider == m.config.Provider {
-				call.ExtraContent = part.Opaque.Data
-			}
+			call := toolCall{ID: q.callID(part.ID), Type: "function", Function: function{Name: wire.LegalName(part.Name), Arguments: cmp.Or(part.Args, "{}")}}
+			m.client.Unseal(part.Opaque, &call.ExtraContent)
 			out.ToolCalls = append(out.ToolCalls, call)
 		}
 	}
@@ -144,28 +123,15 @@ func (m *Model) assistant(msg llm.Message, q quirks) message {
 	return out
 }
 
-// legalName keeps a name that a model made up from spoiling every later request.
-func legalName(name string) string {
-	name = strings.Map(func(r rune) rune {
-		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
-			return r
-		}
-		return '_'
-	}, name)
-	return name[:min(len(name), 64)]
-}
-
 func userContent(parts llm.Parts) any {
 	if len(imagesIn(parts)) == 0 {
-		return cmp.Or(parts.Text(), "(empty)")
+		return parts.Text()
 	}
 	var content []contentPart
 	for _, part := range parts {
 		switch part := part.(type) {
 		case llm.Text:
-			if part != "" {
-				content = append(content, contentPart{Type: "text", Text: string(part)})
-			}
+			content = append(content, contentPart{Type: "text", Text: string(part)})
 		case llm.Image:
 			url := "data:" + part.MediaType + ";base64," + base64.StdEncoding.EncodeToString(part.Data)
 			content = append(content, contentPart{Type: "image_url", ImageURL: map[string]string{"url": url}})

@@ -1,4 +1,4 @@
-package chat
+package wire
 
 import (
 	"bytes"
@@ -22,55 +22,84 @@ const maxErrorBody = 64 << 10
 // A refusal is an error with the body that it came in, which may name a quirk.
 type refusal struct {
 	err  *llm.Error
-	body string
+	body string // in lower case
 }
 
 func (r *refusal) Error() string { return r.err.Error() }
 func (r *refusal) Unwrap() error { return r.err }
 
-func (m *Model) refused(status int, header http.Header, body []byte) *refusal {
+func (c *Client) refused(status int, header http.Header, body []byte) *refusal {
 	detail, _ := describe(body)
 	if status/100 == 3 {
 		detail = "it redirects to " + header.Get("Location")
 	}
-	return &refusal{body: string(body), err: &llm.Error{
-		Fault:      classify(status, strings.ToLower(string(body))),
+	lower := strings.ToLower(string(body))
+	return &refusal{body: lower, err: &llm.Error{
+		Fault:      classify(status, lower),
 		Status:     status,
-		Detail:     m.oneLine(detail, 300),
+		Detail:     c.oneLine(detail, 300),
 		RetryAfter: retryAfter(header, body),
 	}}
 }
 
+// Complaint returns a server's reason for refusing a request, whole and in lower
+// case, for an adapter to learn from. It is "" unless err is llm.ErrRequest.
+// It is not fit to show: it may hold the key.
+func Complaint(err error) string {
+	if r, ok := errors.AsType[*refusal](err); ok && r.err.Fault == llm.ErrRequest {
+		return r.body
+	}
+	return ""
+}
+
 // failedInside is for an error that came with the status 200, in an event or
 // as the whole body. It usually holds the status that it should have had.
-func (m *Model) failedInside(body []byte, whole bool, c chunk) error {
+func (c *Client) failedInside(body []byte, whole bool) error {
+	var outer struct {
+		Object   string
+		Error    json.RawMessage
+		Response struct{ Error json.RawMessage }
+	}
+	_ = json.Unmarshal(body, &outer) // any shape will do
+	// A failed response repeats the prompt, whose words must not decide the fault.
+	if outer.Response.Error != nil {
+		body = outer.Response.Error
+	} else if outer.Object == "response" {
+		body = outer.Error
+	}
 	_, status := describe(body)
-	if status == 0 && whole && !bytes.HasPrefix(c.Error, []byte("{")) && c.Object != "error" {
+	if status == 0 && whole && !bytes.HasPrefix(outer.Error, []byte("{")) && outer.Object != "error" {
 		status = http.StatusNotFound // a login page, or some other program's greeting
 	}
-	if status == 0 && strings.Contains(string(body), "invalid_request_error") {
+	if status == 0 && containsAny(string(body), `"invalid_`, `"image_`) {
 		status = http.StatusBadRequest
 	}
-	r := m.refused(cmp.Or(status, http.StatusInternalServerError), nil, body)
+	r := c.refused(cmp.Or(status, http.StatusInternalServerError), nil, body)
 	r.err.Status = 0
 	return r
 }
 
+// A relayed error comes from a transport that knows better, and is passed on as it is.
+type relayed struct{ err *llm.Error }
+
+func (r relayed) Error() string { return r.err.Error() }
+func (r relayed) Unwrap() error { return r.err }
+
 // lost is for a connection that could not be made, or did not last.
-func (x *exchange) lost(fault llm.Fault, err error) error {
-	if x.ctx.Err() != nil {
-		return context.Cause(x.ctx)
+func (s *Stream) lost(fault llm.Fault, err error) error {
+	if s.ctx.Err() != nil {
+		return context.Cause(s.ctx)
 	}
 	if urlErr, ok := errors.AsType[*url.Error](err); ok {
 		err = urlErr.Err // the URL may hold a key
 	}
 	if own, ok := errors.AsType[*llm.Error](err); ok {
-		return own // a transport that knows better
+		return relayed{own}
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok || errors.Is(err, http.ErrSchemeMismatch) {
 		fault = llm.ErrEndpoint
 	}
-	return &llm.Error{Fault: fault, Detail: x.model.oneLine(err.Error(), 300)}
+	return &llm.Error{Fault: fault, Detail: s.client.oneLine(err.Error(), 300)}
 }
 
 // classify reads the body, in lower case, before the status: an overflow has no
@@ -95,9 +124,9 @@ func classify(status int, body string) llm.Fault {
 	case says("model_not_found", "model not exist", "deploymentnotfound", "modelnotopen", "invalidendpointormodel", "not a valid model", "invalid model"),
 		(status == http.StatusNotFound || status == http.StatusBadRequest) && noSuchModel.MatchString(body):
 		return llm.ErrNoModel
-	case status == http.StatusUnauthorized, says("invalid_api_key", "api_key_invalid", "api key not valid", "valid api key"):
+	case status == http.StatusUnauthorized, says("invalid_api_key", "api_key_invalid", "api key not valid", "valid api key", `"authentication_error"`):
 		return llm.ErrKey
-	case status == http.StatusTooManyRequests, says("rate_limit"):
+	case status == http.StatusTooManyRequests, says("rate_limit", "too_many_requests"):
 		return llm.ErrRateLimit
 	case status >= 500 && status != http.StatusNotImplemented, status == http.StatusRequestTimeout:
 		return llm.ErrServer

@@ -1,20 +1,52 @@
-package chat
+package wire
 
 import (
-	"crypto/sha256"
-	"encoding/base32"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/internal/plain"
 )
 
-const (
-	maxReply = 32 << 20
-	maxCalls = 1000
-)
+// CheckSize stops a reply that has grown past all reason. Call it as the reply grows.
+func CheckSize(bytes, calls int) error {
+	if bytes > 32<<20 || calls > 1000 {
+		return &llm.Error{Fault: llm.ErrTooLarge, Detail: "it is longer than 32 MiB, or makes over 1,000 calls"}
+	}
+	return nil
+}
+
+// Finish turns parts, as they arrived, into a reply that is fit to follow
+// history. The reason is the server's word for why the model stopped.
+func Finish(history []llm.Message, parts llm.Parts, reason string, usage llm.Usage) (llm.Reply, error) {
+	truncated, err := judgeFinish(reason)
+	if err != nil {
+		return llm.Reply{}, err
+	}
+	var kept llm.Parts
+	ids, end := usedIDs(history), 0
+	for i, part := range parts {
+		switch part := part.(type) {
+		case llm.Call:
+			kept = append(kept, finishCall(part, ids, truncated && i == len(parts)-1))
+			end = len(kept)
+		case llm.Text:
+			if !blank(string(part)) {
+				kept = append(kept, part)
+				end = len(kept)
+			}
+		default:
+			kept = append(kept, part)
+		}
+	}
+	if end == 0 {
+		return llm.Reply{}, emptyReply(truncated)
+	}
+	// Reasoning that led to nothing is left out: no server takes it back.
+	return llm.Reply{Message: llm.Message{Role: llm.Assistant, Parts: slices.Clip(kept[:end])}, Usage: usage, Truncated: truncated}, nil
+}
 
 // judgeFinish does not tell "stop" from "tool_calls": servers mix them up, and
 // the calls speak for themselves.
@@ -22,7 +54,7 @@ func judgeFinish(reason string) (truncated bool, err error) {
 	switch strings.ToLower(reason) {
 	case "", "stop", "tool_calls", "function_call", "tool_use", "end_turn", "stop_sequence", "eos", "eos_token":
 		return false, nil
-	case "length", "max_tokens", "model_length":
+	case "length", "max_tokens", "model_length", "max_output_tokens", "model_context_window_exceeded":
 		return true, nil
 	case "content_filter", "safety", "sensitive", "refusal":
 		return false, &llm.Error{Fault: llm.ErrFiltered}
@@ -37,16 +69,13 @@ func emptyReply(truncated bool) error {
 	return &llm.Error{Fault: llm.ErrEmpty}
 }
 
-// finish returns a call that is fit to go back to the provider. Broken
+// finishCall returns a call that is fit to go back to the provider. Broken
 // arguments are never mended: half a file would look like a whole one.
-func (c *partialCall) finish(provider string, ids idSet, cutOff bool) llm.Call {
-	call := llm.Call{ID: ids.claim(c.id), Name: c.name, Args: "{}"}
-	if c.extra != nil {
-		call.Opaque = opaque(provider, c.extra)
-	}
-	args := c.args.String()
+func finishCall(call llm.Call, ids idSet, cutOff bool) llm.Call {
+	args := call.Args
+	call.ID, call.Args = ids.claim(call.ID), "{}"
 	switch trimmed := strings.TrimSpace(args); {
-	case c.name == "":
+	case call.Name == "":
 		call.Name, call.Fault = "unnamed", "the call names no tool."
 	case strings.HasPrefix(trimmed, "{") && json.Valid([]byte(args)):
 		call.Args = args
@@ -75,21 +104,8 @@ func usedIDs(history []llm.Message) idSet {
 // missing or repeated one.
 func (ids idSet) claim(id string) string {
 	for id == "" || ids[id] {
-		id = shortID(fmt.Sprint(len(ids), id))
+		id = ShortID(fmt.Sprint(len(ids), id))
 	}
 	ids[id] = true
 	return id
-}
-
-// shortID returns nine letters and digits, the one form that Mistral accepts.
-func shortID(seed string) string {
-	sum := sha256.Sum256([]byte(seed))
-	return base32.StdEncoding.EncodeToString(sum[:])[:9]
-}
-
-// opaque stores data in the form that JSON gives it, so that a saved session
-// sends the same bytes as a live one.
-func opaque(provider string, data any) llm.Opaque {
-	encoded, _ := json.Marshal(data) // it was decoded from JSON
-	return llm.Opaque{Provider: provider, Data: encoded}
 }

@@ -1,4 +1,4 @@
-package chat
+package wire
 
 import (
 	"context"
@@ -14,35 +14,53 @@ import (
 )
 
 // Models returns the names of the models that the server offers, sorted.
-func (m *Model) Models(ctx context.Context) ([]string, error) {
-	x, client := m.newExchange(ctx, nil)
-	defer x.close()
-	list, err := client.ListModels(x.ctx)
-	if err != nil {
+func (c *Client) Models(ctx context.Context) ([]string, error) {
+	names, err := c.list(ctx)
+	if err != nil && !errors.Is(err, llm.ErrNoModel) { // the advice on that is this very list
+		err = c.advise(ctx, err)
+	}
+	return names, err
+}
+
+func (c *Client) list(ctx context.Context) ([]string, error) {
+	s := c.newStream(ctx, nil)
+	defer s.Close()
+	list, err := s.library().ListModels(s.ctx)
+	if _, typed := errors.AsType[*llm.Error](err); typed {
 		return nil, err
+	} else if err != nil {
+		return nil, s.lost(llm.ErrEndpoint, fmt.Errorf("the answer is not a list of models (%s)", err.Error()))
 	}
 	var names []string
 	for _, model := range list.Models {
-		names = append(names, m.oneLine(model.ID, 200))
+		names = append(names, c.oneLine(model.ID, 200))
 	}
 	slices.Sort(names)
 	return names, nil
 }
 
 // advise adds the mend to an error that only the user can mend.
-func (m *Model) advise(ctx context.Context, err error) error {
+func (c *Client) advise(ctx context.Context, err error) error {
 	e, ok := errors.AsType[*llm.Error](err)
 	if !ok {
 		return err
 	}
+	if _, ok := errors.AsType[relayed](err); ok {
+		return e
+	}
 	advice := ""
-	switch e.Fault {
-	case llm.ErrKey:
-		advice = "Check that the key is set, and is one for " + m.base.Host
-	case llm.ErrEndpoint:
-		advice = "Check " + m.base.Host + m.base.Path + "; many servers need /v1 at the end"
-	case llm.ErrNoModel:
-		advice = m.offered(ctx)
+	switch {
+	case e.Fault == llm.ErrKey:
+		advice = "Check that the key is set, and is one for " + c.base.Host
+	case e.Fault == llm.ErrNoModel:
+		advice = c.offered(ctx)
+	case c.api == Chat && wantsResponses(err):
+		advice = `This model needs the Responses API, which the finished agent speaks (go run ./final, with api = "responses"). Use that, or set another model`
+	case e.Fault == llm.ErrEndpoint:
+		advice = "Check " + c.base.Host + c.base.Path + "; many servers need /v1 at the end"
+		if c.api != Chat {
+			advice += `, and many speak only api = "chat"`
+		}
 	}
 	if advice != "" {
 		e.Detail = strings.TrimPrefix(strings.TrimSuffix(e.Detail, ".")+". "+advice, ". ")
@@ -50,11 +68,18 @@ func (m *Model) advise(ctx context.Context, err error) error {
 	return e
 }
 
+// wantsResponses knows OpenAI's newest models, which take tools over chat
+// completions neither with reasoning nor without.
+func wantsResponses(err error) bool {
+	r, ok := errors.AsType[*refusal](err)
+	return ok && (strings.Contains(r.body, "v1/responses") || strings.Contains(r.body, "reasoning_effort' does not support 'none'"))
+}
+
 // offered exists because model names expire.
-func (m *Model) offered(ctx context.Context) string {
+func (c *Client) offered(ctx context.Context) string {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	names, err := m.Models(ctx)
+	names, err := c.list(ctx)
 	if err != nil || len(names) == 0 {
 		return "Look up the current names in the provider's list of models"
 	}
@@ -62,7 +87,7 @@ func (m *Model) offered(ctx context.Context) string {
 	text := "It offers: " + strings.Join(names[:min(len(names), most)], ", ")
 	if len(names) > most {
 		text += fmt.Sprintf(" and %d more", len(names)-most)
-		if meant := nearest.Name(m.config.Model, names); meant != "" {
+		if meant := nearest.Name(c.config.Model, names); meant != "" {
 			text += ". The nearest is " + meant
 		}
 	}
@@ -70,7 +95,7 @@ func (m *Model) offered(ctx context.Context) string {
 }
 
 // warn tells the user of replies that are well formed, and yet not what they seem.
-func (m *Model) warn(ctx context.Context, req llm.Request, reply llm.Reply) {
+func (c *Client) warn(ctx context.Context, req llm.Request, reply llm.Reply) {
 	notice := func(text string) { event.Emit(ctx, event.Notice{Text: text}) }
 	if len(req.Tools) > 0 && len(reply.Message.Calls()) == 0 {
 		if reply.Truncated {
@@ -87,7 +112,7 @@ func (m *Model) warn(ctx context.Context, req llm.Request, reply llm.Reply) {
 		size += len(msg.Text()) + len(result.Parts.Text())
 	}
 	// Text takes three to five bytes a token.
-	if read := reply.Usage.Input + reply.Usage.Cached; read > 0 && size > 16_000 && size > 8*read && !m.doubted.Swap(true) {
+	if read := reply.Usage.Input + reply.Usage.Cached; read > 0 && size > 16_000 && size > 8*read && !c.doubted.Swap(true) {
 		notice(fmt.Sprintf("The server counted only %d tokens in %d bytes, so it may be dropping the start of the conversation. "+
 			"Raise its context size (for Ollama, OLLAMA_CONTEXT_LENGTH=64000).", reply.Usage.Input, size))
 	}
