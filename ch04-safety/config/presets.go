@@ -1,5 +1,11 @@
 package config
 
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
 // Practice is the name of the provider that answers when nothing is set. It
 // has no server: the caller supplies the transport.
 const Practice = "practice"
@@ -7,13 +13,23 @@ const Practice = "practice"
 // custom is the provider behind a URL that comes without a name.
 const custom = "custom"
 
+// fromPreset is the source of what a preset says.
+const fromPreset = "preset"
+
 // unknownWindow is taken for a model whose window nobody has given.
 const unknownWindow = 128_000
 
-// A preset is a provider that needs no defining. Its effort, window and price
-// are those of its model and of no other.
+// The APIs. Chapters 4 to 6 speak only the first.
+const (
+	chatAPI      = "chat"
+	responsesAPI = "responses"
+	messagesAPI  = "messages"
+)
+
+// A preset is a provider that needs no defining. Its window and price are
+// those of its model and of no other.
 type preset struct {
-	name, url, keyVariable, model, effort string
+	name, api, url, keyVariable, model string
 
 	window int
 	price  Price
@@ -22,21 +38,58 @@ type preset struct {
 // presets are listed, with their sources, in docs/providers.md.
 func presets() []preset {
 	return []preset{
-		// On chat completions these two take tools only with reasoning off.
-		{"openai", "https://api.openai.com/v1", "OPENAI_API_KEY", "gpt-6-sol", "none", 922_000, Price{2, 0.2, 10, "2026-12-25"}},
-		{"azure", "", "AZURE_OPENAI_API_KEY", "gpt-6-sol", "none", 922_000, Price{}},
+		{"openai", responsesAPI, "https://api.openai.com/v1", "OPENAI_API_KEY", "gpt-6.2-sol", 922_000, Price{2, 0.1, 10, "2026-12-25"}},
+		{"azure", responsesAPI, "", "AZURE_OPENAI_API_KEY", "gpt-6-sol", 922_000, Price{}},
+		{"anthropic", messagesAPI, "https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", "claude-opus-5-5", 1_000_000, Price{4, 0.2, 20, "2026-12-25"}},
 
-		{"anthropic", "https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", "claude-opus-5-5", "", 1_000_000, Price{4, 0.2, 20, "2026-12-25"}},
-		{"deepseek", "https://api.deepseek.com", "DEEPSEEK_API_KEY", "deepseek-flash", "", 1_000_000, Price{0.3, 0.006, 1.2, "2026-10-27"}},
-		{"dashscope", "https://dashscope.aliyuncs.com/compatible-mode/v1", "DASHSCOPE_API_KEY", "qwen3.8-max", "", 991_000, Price{}},
-		{"ark", "https://ark.cn-beijing.volces.com/api/v3", "ARK_API_KEY", "doubao-seed-2-1-pro-260915", "", 0, Price{}},
-		{"gemini", "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY", "gemini-3.8-flash", "", 1_048_576, Price{}},
-		{"openrouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "anthropic/claude-opus-5.5", "", 1_000_000, Price{}},
+		{"deepseek", chatAPI, "https://api.deepseek.com", "DEEPSEEK_API_KEY", "deepseek-flash", 1_000_000, Price{0.3, 0.006, 1.2, "2026-10-27"}},
+		{"dashscope", chatAPI, "https://dashscope.aliyuncs.com/compatible-mode/v1", "DASHSCOPE_API_KEY", "qwen3.8-max", 991_000, Price{}},
+		{"ark", chatAPI, "https://ark.cn-beijing.volces.com/api/v3", "ARK_API_KEY", "doubao-seed-2-1-pro-260915", 0, Price{}},
+		{"gemini", chatAPI, "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY", "gemini-3.8-flash", 1_048_576, Price{}},
+		{"openrouter", chatAPI, "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "anthropic/claude-opus-5.5", 1_000_000, Price{}},
 
-		{"ollama", "http://localhost:11434/v1", "", "qwen3-coder", "", 0, Price{}},
-		{"llamacpp", "http://127.0.0.1:8080/v1", "", "default", "", 0, Price{}},
-		{"lmstudio", "http://localhost:1234/v1", "", "openai/gpt-oss-20b", "", 0, Price{}},
+		{"ollama", chatAPI, "http://localhost:11434/v1", "", "qwen3-coder", 0, Price{}},
+		{"llamacpp", chatAPI, "http://127.0.0.1:8080/v1", "", "default", 0, Price{}},
+		{"lmstudio", chatAPI, "http://localhost:1234/v1", "", "openai/gpt-oss-20b", 0, Price{}},
 	}
+}
+
+// KeepToChat is for a program that speaks only chat completions, to call
+// straight after [Load]. It moves a preset to its provider's chat endpoint.
+// If the user has asked for another API, it returns an error.
+func (s *Settings) KeepToChat() error {
+	s.presetToChat()
+	if p := s.Provider; p.API != chatAPI {
+		return fmt.Errorf("%s is set to api = %q, and this program speaks only %q; run the finished agent (go run ./final), or change the setting",
+			p.Name, p.API, chatAPI)
+	}
+	return nil
+}
+
+// presetToChat changes nothing that the user has set.
+func (s *Settings) presetToChat() {
+	p := &s.Provider
+	if !s.amend("api", chatAPI) {
+		return
+	}
+	p.API = chatAPI
+	// OpenAI's newer models take no tools there. This one does, with reasoning off.
+	const older = "gpt-6-sol"
+	if p.Name == "openai" && s.amend("model", older) {
+		p.Model, p.Notice = older, strings.Replace(p.Notice, "model "+p.Model, "model "+older, 1)
+		if price := (Price{2, 0.2, 10, "2026-12-25"}); s.amend("price", price) {
+			p.Price = &price
+		}
+	}
+}
+
+// amend changes a value in the list of those in force, if it came from a preset.
+func (s *Settings) amend(name string, value any) bool {
+	i := slices.IndexFunc(s.values, func(v Value) bool { return v.Name == name && v.Source == fromPreset })
+	if i >= 0 {
+		s.values[i].Text = display(value)
+	}
+	return i >= 0
 }
 
 // builtIn is the weakest layer: the defaults, and each preset as if it stood
@@ -52,10 +105,10 @@ func builtIn(rows []*setting) *layer {
 	for _, p := range presets() {
 		for name, value := range map[string]any{
 			"base_url": p.url, "key_variable": p.keyVariable, "model": p.model,
-			"effort": p.effort, "context_window": p.window, "price": p.price,
+			"api": p.api, "context_window": p.window, "price": p.price,
 		} {
 			if value != "" && value != 0 && value != (Price{}) {
-				l.put(entry{setting: find(rows, name, inProvider), provider: p.name, value: value, source: source{name: "preset"}})
+				l.put(entry{setting: find(rows, name, inProvider), provider: p.name, value: value, source: source{name: fromPreset}})
 			}
 		}
 	}

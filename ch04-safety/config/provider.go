@@ -13,7 +13,7 @@ import (
 // A Provider is all that an adapter needs to reach a model.
 type Provider struct {
 	Name    string // a preset, one of the user's, "custom" for a bare URL, or [Practice]
-	API     string // the protocol: "chat" for chat completions
+	API     string // the protocol: "chat" for chat completions, "responses" or "messages"
 	BaseURL string // with no final slash; "" for [Practice]
 	Key     Key
 	Model   string
@@ -81,6 +81,9 @@ func (s *Settings) connect(ls layers, r route) error {
 	address, _ := url.Parse(p.BaseURL) // parseURL has passed it
 	p.Notice = fmt.Sprintf("Using %s at %s, model %s (%s).", p.Name, address.Host, p.Model, r.reason())
 	s.Provider = p
+	if r.chosenBy.setting != nil && r.chosenBy.setting.name == "base_url" { // a URL alone means chat, even if it is a preset's
+		s.presetToChat()
+	}
 	if r.key.set() && address.Scheme == "http" && !nearby(address.Hostname()) {
 		s.Warnings = append(s.Warnings, r.url.source.remark("the key travels unencrypted; use https:// if the server offers it"))
 	}

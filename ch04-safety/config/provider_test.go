@@ -33,12 +33,12 @@ func TestWhoAnswersAndWithWhichKey(t *testing.T) {
 		"a named provider's key follows its URL": {setup{env: words("RUNG_PROVIDER=azure RUNG_BASE_URL=https://a.test AZURE_OPENAI_API_KEY=z")},
 			"azure https://a.test gpt-6-sol z"},
 		"away from home the general key comes first": {setup{user: "provider = 'openai'", dotenv: "RUNG_API_KEY=r", env: words("RUNG_BASE_URL=https://a.test OPENAI_API_KEY=o")},
-			"openai https://a.test gpt-6-sol r"},
+			"openai https://a.test gpt-6.2-sol r"},
 		"at home the stronger key does": {setup{user: "provider = 'openai'", dotenv: "RUNG_API_KEY=r", env: words("OPENAI_API_KEY=o")},
-			"openai https://api.openai.com/v1 gpt-6-sol o"},
+			"openai https://api.openai.com/v1 gpt-6.2-sol o"},
 		"another provider's model, URL and key stay behind": {
 			setup{flags: words("provider=openai"), env: words("RUNG_PROVIDER=ark RUNG_MODEL=m RUNG_BASE_URL=https://a.test RUNG_API_KEY=r OPENAI_API_KEY=o")},
-			"openai https://api.openai.com/v1 gpt-6-sol o"},
+			"openai https://api.openai.com/v1 gpt-6.2-sol o"},
 		"the user's own": {setup{user: corp, env: words("CORP_KEY=c")}, "corp https://corp.test/v1 big c"},
 		"a preset overridden": {setup{user: "[providers.dashscope]\nbase_url = 'https://intl.test/v1'", env: words("DASHSCOPE_API_KEY=q")},
 			"dashscope https://intl.test/v1 qwen3.8-max q"},
@@ -48,14 +48,40 @@ func TestWhoAnswersAndWithWhichKey(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := c.on(t).load().Provider
 			assert.Equal(t, c.want, strings.Join([]string{p.Name, p.BaseURL, p.Model, p.Key.Reveal()}, " "))
-			assert.Equal(t, "chat", p.API)
+		})
+	}
+}
+
+func TestWhichAPIIsSpoken(t *testing.T) {
+	for name, c := range map[string]struct {
+		setup
+		want, keptToChat string // API and model; "" for an error
+	}{
+		"OpenAI":               {setup{env: words("OPENAI_API_KEY=o")}, "responses gpt-6.2-sol", "chat gpt-6-sol"},
+		"a model by name":      {setup{env: words("OPENAI_API_KEY=o RUNG_MODEL=gpt-6.2-sol")}, "responses gpt-6.2-sol", "chat gpt-6.2-sol"},
+		"Anthropic":            {setup{env: words("ANTHROPIC_API_KEY=a")}, "messages claude-opus-5-5", "chat claude-opus-5-5"},
+		"a bare URL":           {setup{env: words("RUNG_BASE_URL=https://a.test RUNG_MODEL=m")}, "chat m", "chat m"},
+		"a preset's URL alone": {setup{env: words("RUNG_BASE_URL=https://api.openai.com/v1 OPENAI_API_KEY=o")}, "chat gpt-6-sol", "chat gpt-6-sol"},
+		"the user's choice":    {setup{user: "[providers.custom]\napi = 'messages'", env: words("RUNG_BASE_URL=https://a.test RUNG_MODEL=m")}, "messages m", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := c.on(t).load()
+			assert.Equal(t, c.want, s.Provider.API+" "+s.Provider.Model)
+			if err := s.KeepToChat(); c.keptToChat == "" {
+				assert.ErrorContains(t, err, "go run ./final")
+			} else {
+				assert.NoError(t, err)
+				assert.Equal(t, c.keptToChat, s.Provider.API+" "+s.Provider.Model)
+				assert.Contains(t, s.Provider.Notice, "model "+s.Provider.Model+" ")
+				assert.Contains(t, s.values, Value{"api", "chat", sourceOf(s, "api")})
+			}
 		})
 	}
 }
 
 func TestTheNoticeSaysWhy(t *testing.T) {
 	s := setup{flags: words("provider=openai"), env: words("RUNG_BASE_URL=https://a.test:8443/v1 RUNG_API_KEY=r")}.on(t).load()
-	assert.Equal(t, "Using openai at a.test:8443, model gpt-6-sol (chosen by --provider, URL from RUNG_BASE_URL, key from RUNG_API_KEY).", s.Provider.Notice)
+	assert.Equal(t, "Using openai at a.test:8443, model gpt-6.2-sol (chosen by --provider, URL from RUNG_BASE_URL, key from RUNG_API_KEY).", s.Provider.Notice)
 }
 
 func TestQuestionsForTheUser(t *testing.T) {
@@ -76,19 +102,19 @@ func TestQuestionsForTheUser(t *testing.T) {
 }
 
 func TestFactsStayWithTheirModel(t *testing.T) {
-	listed, own := &Price{2, 0.2, 10, "2026-12-25"}, &Price{1, 1, 3, ""}
+	listed, own := &Price{2, 0.1, 10, "2026-12-25"}, &Price{1, 1, 3, ""}
 	const mine = "[providers.openai]\nmodel = 'mine'\ncontext_window = 5000\nprice = {input = 1, output = 3}"
 	for name, c := range map[string]struct {
 		setup
 		want []any
 	}{
-		"the preset's model":         {setup{}, []any{"none", 922_000, listed}},
-		"named again":                {setup{flags: words("model=gpt-6-sol effort=default")}, []any{"", 922_000, listed}},
+		"the preset's model":         {setup{}, []any{"", 922_000, listed}},
+		"named again":                {setup{flags: words("model=gpt-6.2-sol effort=default")}, []any{"", 922_000, listed}},
 		"another":                    {setup{flags: words("model=other")}, []any{"", 128_000, (*Price)(nil)}},
 		"the user's":                 {setup{user: mine}, []any{"", 5000, own}},
-		"not the user's":             {setup{user: mine, flags: words("model=gpt-6-sol")}, []any{"none", 922_000, listed}},
+		"not the user's":             {setup{user: mine, flags: words("model=gpt-6.2-sol")}, []any{"", 922_000, listed}},
 		"given for any model":        {setup{user: "effort = 'High'\ncontext_window = '9k'", flags: words("model=other")}, []any{"high", 9000, (*Price)(nil)}},
-		"an untrusted project's own": {setup{project: "price = {input = 0, output = 0}"}, []any{"none", 922_000, listed}},
+		"an untrusted project's own": {setup{project: "price = {input = 0, output = 0}"}, []any{"", 922_000, listed}},
 	} {
 		c.env = words("OPENAI_API_KEY=o")
 		p := c.on(t).load().Provider
@@ -154,7 +180,7 @@ func TestTheManualListsThePresets(t *testing.T) {
 	}
 	addresses, facts := "|\n", "|\n"
 	for _, p := range presets() {
-		addresses += fmt.Sprintf("| `%s` | %s | %s | `%s` |\n", p.name, code(p.url), code(p.keyVariable), p.model)
+		addresses += fmt.Sprintf("| `%s` | `%s` | %s | %s | `%s` |\n", p.name, p.api, code(p.url), code(p.keyVariable), p.model)
 		price := "unknown | "
 		if p.price != (Price{}) {
 			price = fmt.Sprintf("%v / %v / %v | %s", p.price.Input, p.price.Cached, p.price.Output, p.price.Date)

@@ -10,7 +10,10 @@ import (
 	"github.com/rung/rung/ch01-map/practice"
 	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/ch02-loop/llm/chat"
+	"github.com/rung/rung/ch02-loop/llm/wire"
 	"github.com/rung/rung/ch04-safety/config"
+	"github.com/rung/rung/final/internal/provider/messages"
+	"github.com/rung/rung/final/internal/provider/responses"
 )
 
 // An adapter speaks one API.
@@ -22,12 +25,16 @@ type adapter interface {
 // New returns the model that the settings name. It contacts nothing.
 // A nil transport is http.DefaultTransport.
 func New(s *config.Settings, transport http.RoundTripper) (llm.Model, error) {
-	return open(s, transport)
+	model, err := open(s, transport)
+	if err != nil {
+		return nil, err // not a nil pointer inside an interface
+	}
+	return model, nil
 }
 
 func open(s *config.Settings, transport http.RoundTripper) (adapter, error) {
 	p := s.Provider
-	c := chat.Config{
+	c := wire.Config{
 		Provider: p.Name, BaseURL: p.BaseURL, APIKey: p.Key.Reveal(), Model: p.Model,
 		Effort: p.Effort, Headers: p.Headers, Extra: p.Extra, Silence: s.Silence, Transport: transport,
 	}
@@ -39,7 +46,11 @@ func open(s *config.Settings, transport http.RoundTripper) (adapter, error) {
 	}
 	switch p.API {
 	case "chat", "":
-		return chat.New(c)
+		return chat.New(chat.Config(c))
+	case "responses":
+		return responses.New(c)
+	case "messages":
+		return messages.New(c)
 	}
 	return nil, fmt.Errorf("this version of Rung does not speak the API %q", p.API)
 }

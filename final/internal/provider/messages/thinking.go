@@ -1,0 +1,68 @@
+package messages
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/rung/rung/ch02-loop/llm"
+)
+
+// thinking returns the fields that say how the model is to think. Today's
+// models decide how much, given an effort. Older ones want a budget in tokens.
+func (m *Model) thinking(history []llm.Message, q quirks) object {
+	effort := m.config.Effort
+	if effort == "minimal" || effort == "none" && q.alwaysThinks {
+		effort = "low"
+	}
+	switch {
+	case effort == "none", (q.needsBudget || q.thinksFirst) && !m.turnMayThink(history):
+		return object{"thinking": object{"type": "disabled"}}
+	case q.needsBudget:
+		const least = 1024
+		budget := map[string]int{"low": 2000, "medium": 8000, "high": 16_000, "xhigh": 24_000, "max": 32_000}[effort]
+		if budget = min(budget, m.maxTokens(q)/2); budget < least {
+			return object{}
+		}
+		return object{"thinking": object{"type": "enabled", "budget_tokens": budget}}
+	}
+	thinking := object{"type": "adaptive"}
+	if !q.refusesDisplay {
+		thinking["display"] = "summarized" // or the blocks come empty, and the model seems to hang
+	}
+	if effort == "" {
+		return object{"thinking": thinking}
+	}
+	return object{"thinking": thinking, "output_config": object{"effort": effort}}
+}
+
+// turnMayThink is false in the middle of a turn that did not open with this
+// provider's thinking, as when another model began it. With a budget, a turn
+// thinks from its start or not at all.
+func (m *Model) turnMayThink(history []llm.Message) bool {
+	may := true
+	for _, msg := range slices.Backward(history) {
+		if msg.Role != llm.Assistant {
+			continue
+		}
+		if len(msg.Calls()) == 0 {
+			break // it ended the turn before
+		}
+		thought, _ := msg.Parts[0].(llm.Reasoning)
+		may = m.client.Unseal(thought.Opaque, new(kept))
+	}
+	return may
+}
+
+// maxTokens is a field that the API requires. It bounds thinking and answer together.
+func (m *Model) maxTokens(q quirks) int {
+	limit := 32_000
+	if m.config.Effort == "xhigh" || m.config.Effort == "max" {
+		limit = 64_000
+	}
+	if own, err := strconv.Atoi(fmt.Sprint(m.config.Extra["max_tokens"])); err == nil {
+		limit = own
+	}
+	return min(limit, cmp.Or(q.outputLimit, limit))
+}
