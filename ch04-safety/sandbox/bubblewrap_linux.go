@@ -2,22 +2,23 @@ package sandbox
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
+	"syscall"
 
 	"github.com/rung/rung/ch03-tools/shell"
 )
 
 // bubblewrap confines in two layers. The outer one, the room, lasts for the
 // conversation and holds what its commands share: a loopback and a list of
-// processes. The inner one is made for each command, and is its view of the files.
+// processes. The inner one is a view of the files, and lasts while the policy does.
 type bubblewrap struct {
 	site  *site
 	room  *room
 	shown []string // folders in /tmp that commands still see
-	local shell.Local
+	views views
 }
 
 func startBubblewrap(s *site) (backend, error) {
@@ -40,69 +41,83 @@ func (b *bubblewrap) fit(p policy) {
 }
 
 func (b *bubblewrap) run(ctx context.Context, c shell.Command, p policy) (shell.Exit, error) {
-	visit, err := b.room.enter(func() []string { return b.mounts(covers(p)) })
+	visit, err := b.room.enter(func() []string { return b.mounts(covers(p)).options })
 	if err != nil {
 		return shell.Exit{}, err
 	}
 	defer b.room.leave()
-
-	mark := newMark()
-	// /proc stays read-only with the rest. Root needs no capability to write /proc/sys.
-	options := []string{"--unshare-user", "--uid", strconv.Itoa(os.Getuid()), "--gid", strconv.Itoa(os.Getgid()), "--cap-drop", "ALL",
-		"--chdir", c.Dir, "--ro-bind", "/", "/", "--dev-bind", "/dev", "/dev"}
-	options = append(options, b.mounts(p)...)
-	for _, entry := range append(b.room.placeholders.excuse(c.Env), mark) {
-		if name, value, ok := strings.Cut(entry, "="); ok && name != "" {
-			options = append(options, "--setenv", name, value)
-		}
-	}
-	wrapped, done, err := visit.wrap(options, c.Args)
+	v, line, err := b.views.call(visit, b.mounts(p))
 	if err != nil {
 		return shell.Exit{}, err
 	}
-	defer done()
+	defer b.views.release(v)
 
-	// What runs before the walls are up gets nothing from the workspace: no
-	// working folder, and no variable that could make it load a library.
-	exit, err := b.local.Run(ctx, shell.Command{Args: wrapped, Dir: "/", Output: c.Output})
-	if ctx.Err() != nil {
-		endMarked(visit.proc(), mark)
+	mark := newMark()
+	c.Env = b.room.placeholders.excuse(c.Env)
+	exit, err := v.starter.run(ctx, line, c, mark)
+	lost := errors.Is(err, errHelperLost)
+	if lost {
+		v.stopStarter()
+		err = fmt.Errorf("%w, and the command is ended too", err)
+	}
+	if lost || ctx.Err() != nil {
+		endMarked(visit.proc(), mark) // from here, we see some that the starter cannot
 	}
 	return exit, err
 }
 
+// A layout is a policy as mounts.
+type layout struct {
+	options      []string    // for bwrap
+	paths        []string    // what they mount on
+	placeholders []string    // those of the paths that are placeholders
+	files        [][2]uint64 // the device and inode at each of the others
+}
+
+func (l *layout) add(path string, how ...string) {
+	l.options, l.paths = append(append(l.options, how...), path), append(l.paths, path)
+}
+
 // mounts turns a policy into bwrap's options. A later mount covers an earlier one.
-func (b *bubblewrap) mounts(p policy) []string {
-	var args []string
+func (b *bubblewrap) mounts(p policy) layout {
+	var l layout
+	var seals []string
 	for _, path := range p.paths() {
 		info, err := os.Lstat(path)
 		switch {
 		case err != nil || info.Mode()&os.ModeSymlink != 0:
-			// Nothing to mount on: bwrap would create it, or follow it.
+			continue // nothing to mount on: bwrap would create it, or follow it
 		case p[path] != writable && p[path] == p.at(filepath.Dir(path)):
-			// It is so already, and mounts are most of what a command costs.
+			continue // it is so already
 		case p[path] == writable:
-			args = append(args, "--bind", path, path)
+			l.add(path, "--bind", path)
 		case p[path] == readable:
-			args = append(args, "--ro-bind", path, path)
+			l.add(path, "--ro-bind", path)
 		case path == "/tmp":
-			args = append(args, "--bind", b.site.temp, path)
+			l.add(path, "--bind", b.site.temp)
 		case info.IsDir():
 			// An empty folder that can only be passed through, to what is mounted in it.
-			args = append(args, "--perms", "0111", "--tmpfs", path)
+			l.add(path, "--perms", "0111", "--tmpfs")
+			seals = append(seals, "--remount-ro", path) // or one command could fill it for the next
 		default:
 			// A device cannot be opened on such a mount. That gives an error,
 			// where an empty file would pass for the truth.
-			args = append(args, "--ro-bind", "/dev/null", path)
+			l.add(path, "--ro-bind", "/dev/null")
+		}
+		if stat := info.Sys().(*syscall.Stat_t); p[path] == readable && b.room.placeholders.holds(path) {
+			l.placeholders = append(l.placeholders, path)
+		} else {
+			l.files = append(l.files, [2]uint64{uint64(stat.Dev), stat.Ino}) //nolint:unconvert // it is narrower on MIPS
 		}
 	}
-	return args
+	l.options = append(l.options, seals...)
+	return l
 }
 
 func (*bubblewrap) gaps() []string { return nil }
 
 func (b *bubblewrap) close() error {
-	err := b.local.Close() // first, since it asks before it kills
+	b.views.close() // first, since a starter asks before it kills
 	b.room.close()
-	return err
+	return nil
 }

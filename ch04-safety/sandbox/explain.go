@@ -25,9 +25,6 @@ type failure struct {
 // explain returns a note for the model, or nothing if the failure looks ordinary.
 // Without it, a model tries sudo, or moves a cache into the repository.
 func (f failure) explain() string {
-	if f.code == 1 && (strings.HasPrefix(f.output, "bwrap: ") || strings.HasPrefix(f.output, "nsenter: ")) {
-		return "The sandbox could not start the command. Try once more, or run it with outside_sandbox set to true"
-	}
 	socket := mentions(f.output, "socket", ".sock", "unix", "listen EPERM", "connect EPERM")
 	for line := range strings.Lines(f.output) {
 		if cause := f.cause(line, socket); cause != "" {

@@ -22,7 +22,6 @@ func TestExplain(t *testing.T) {
 		"getaddrinfo EAI_AGAIN example.com":                                           "no network",
 		"listen tcp 127.0.0.1:0: bind: operation not permitted":                       "no network",
 		"  File \"socket.py\"\nPermissionError: [Errno 1] Operation not permitted":    "kind of socket",
-		"bwrap: Can't chdir to /gone: No such file or directory":                      "could not start",
 
 		"--- FAIL: TestAdd":                                "",
 		"/bin/sh: 1: ./run.sh: Permission denied":          "",

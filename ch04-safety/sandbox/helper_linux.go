@@ -2,12 +2,14 @@ package sandbox
 
 import (
 	"cmp"
+	"context"
+	"encoding/binary"
+	"encoding/gob"
 	"errors"
-	"io"
 	"net"
 	"os"
 	"os/exec"
-	"strconv"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -23,7 +25,7 @@ import (
 type (
 	request struct {
 		Args, Env []string
-		Dir       string
+		Dir, Mark string
 	}
 	reply struct {
 		Output []byte
@@ -33,59 +35,50 @@ type (
 	}
 )
 
-// A helper is our end of the processes in warden_linux.go.
+var errHelperLost = errors.New("the sandbox's helper was ended or stopped answering")
+
+// A helper is our end of this program, started again in one of the roles that init knows.
 type helper struct {
-	warden  *exec.Cmd
+	cmd     *exec.Cmd
 	control *net.UnixConn
+	pid     int32 // as the helper itself sees it
 	stopped sync.Once
 }
 
-// call opens a line for one command. It starts a helper under p if none is running.
-func (b *landlock) call(p policy) (*helper, *net.UnixConn, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.helper != nil {
-		if line, err := b.helper.dial(); err == nil {
-			return b.helper, line, nil
-		}
-		b.helper.stop()
-	}
-	var err error
-	if b.helper, err = startHelper(p, b.version, b.site.network); err != nil {
-		return nil, nil, err
-	}
-	line, err := b.helper.dial()
-	return b.helper, line, err
-}
-
-func startHelper(p policy, version int, network bool) (*helper, error) {
-	rules, err := newRuleset(p, version)
-	if err != nil {
-		return nil, err
-	}
-	defer rules.Close()
+// startHelper returns once the helper has greeted us. It inherits the control
+// socket as descriptor 3, and the files after that.
+func startHelper(path string, args []string, files ...*os.File) (*helper, error) {
 	control, theirs, err := socketPair()
 	if err != nil {
 		return nil, err
 	}
 	var complaint tail
-	h := &helper{control: control, warden: &exec.Cmd{
-		Path: self, Args: []string{wardenName, strconv.FormatBool(network)}, Dir: "/", Env: helperEnvironment(),
-		Stderr: &complaint, ExtraFiles: []*os.File{theirs, rules.File},
+	h := &helper{control: control, cmd: &exec.Cmd{
+		Path: path, Args: args, Dir: "/", Env: helperEnvironment(),
+		Stderr: &complaint, ExtraFiles: slices.Insert(files, 0, theirs),
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true}, WaitDelay: time.Second,
 	}}
-	err = h.warden.Start()
+	err = h.cmd.Start()
 	_ = theirs.Close()
 	if err != nil {
 		_ = control.Close()
 		return nil, err
 	}
-	_ = control.SetReadDeadline(time.Now().Add(20 * time.Second))
-	if _, err := io.ReadFull(control, make([]byte, 1)); err != nil {
+	if err := h.await(); err != nil {
 		h.stop()
 		return nil, errors.New(cmp.Or(complaint.String(), "its helper did not start"))
 	}
 	return h, nil
+}
+
+// greet is how a helper says that it is ready, and await waits for that.
+func greet(control *net.UnixConn) error {
+	return binary.Write(control, binary.NativeEndian, int32(os.Getpid()))
+}
+
+func (h *helper) await() error {
+	_ = h.control.SetReadDeadline(time.Now().Add(20 * time.Second))
+	return binary.Read(h.control, binary.NativeEndian, &h.pid)
 }
 
 // helperEnvironment has none of ours, which holds keys. A program built with
@@ -105,12 +98,31 @@ func (h *helper) dial() (*net.UnixConn, error) {
 	return line, nil
 }
 
-// stop returns when all that ran under the helper has ended.
+// stop returns when the helper has exited.
 func (h *helper) stop() {
 	h.stopped.Do(func() {
 		_ = h.control.Close()
-		_ = h.warden.Wait()
+		_ = h.cmd.Wait()
 	})
+}
+
+// run sends a command down a line from dial, and closes the line when it has ended.
+func (h *helper) run(ctx context.Context, line *net.UnixConn, c shell.Command, mark string) (shell.Exit, error) {
+	defer line.Close()
+	defer context.AfterFunc(ctx, func() { hangUp(line) })()
+	err := gob.NewEncoder(line).Encode(request{c.Args, c.Env, c.Dir, mark})
+	for replies := gob.NewDecoder(line); ; {
+		var r reply
+		switch {
+		case err != nil || replies.Decode(&r) != nil:
+			return shell.Exit{}, errHelperLost
+		case r.Error != "":
+			return shell.Exit{}, errors.New(r.Error)
+		case r.Done:
+			return r.Exit, nil
+		}
+		_, _ = c.Output.Write(r.Output) // as with a pipe, the command is not told
+	}
 }
 
 // hangUp cancels a line's command, and stops waiting if the helper does not answer.

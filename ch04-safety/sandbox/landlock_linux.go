@@ -2,12 +2,13 @@ package sandbox
 
 import (
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -54,25 +55,34 @@ func (b *landlock) run(ctx context.Context, c shell.Command, p policy) (shell.Ex
 	if err != nil {
 		return shell.Exit{}, err
 	}
-	defer line.Close()
-	if err := gob.NewEncoder(line).Encode(request{c.Args, c.Env, c.Dir}); err != nil {
-		return shell.Exit{}, fmt.Errorf("the sandbox's helper has ended: %w", err)
+	exit, err := h.run(ctx, line, c, newMark())
+	if errors.Is(err, errHelperLost) {
+		h.stop()
+		err = fmt.Errorf("%w, and all that ran in it is ended too", err)
 	}
-	defer context.AfterFunc(ctx, func() { hangUp(line) })()
-	for replies := gob.NewDecoder(line); ; {
-		var r reply
-		if err := replies.Decode(&r); err != nil {
-			h.stop()
-			return shell.Exit{}, errors.New("the sandbox's helper was ended or stopped answering, and all that ran in it is ended too")
+	return exit, err
+}
+
+// call opens a line for one command. It starts a helper under p if none is running.
+func (b *landlock) call(p policy) (*helper, *net.UnixConn, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.helper != nil {
+		if line, err := b.helper.dial(); err == nil {
+			return b.helper, line, nil
 		}
-		switch {
-		case r.Error != "":
-			return shell.Exit{}, errors.New(r.Error)
-		case r.Done:
-			return r.Exit, nil
-		}
-		_, _ = c.Output.Write(r.Output) // as with a pipe, the command is not told
+		b.helper.stop()
 	}
+	rules, err := newRuleset(p, b.version)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer rules.Close()
+	if b.helper, err = startHelper(self, []string{wardenName, strconv.FormatBool(b.site.network)}, rules.File); err != nil {
+		return nil, nil, err
+	}
+	line, err := b.helper.dial()
+	return b.helper, line, err
 }
 
 func (b *landlock) gaps() []string {

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A launcher has what it takes to start a command in a room. It needs nsenter
+// A launcher has what it takes to start a helper in a room. It needs nsenter
 // because a Go program has threads, and those cannot join a user namespace.
 type launcher struct {
 	bwrap, nsenter string
@@ -50,31 +49,36 @@ func findProgram(name string, writable []string) (string, error) {
 	return "", fmt.Errorf("%s is not on PATH, outside the folders that commands can write", name)
 }
 
-// wrap returns the command line that runs args in the room, under bwrap with
-// these options. They travel in a file in memory, since they hold the
-// environment and any user can read a command line. Call done afterwards.
-func (v visit) wrap(options, args []string) (wrapped []string, done func(), err error) {
-	packed := strings.Join(options, "\x00") + "\x00"
-	if strings.Count(packed, "\x00") != len(options) {
-		return nil, nil, errors.New("the environment or the folder's name holds a NUL byte")
-	}
-	optionsFile, err := memoryFile([]byte(packed))
+// confine starts a starter in the room, under bwrap with these options.
+func (v visit) confine(options []string) (*helper, error) {
+	optionsFile, err := memoryFile([]byte(strings.Join(options, "\x00") + "\x00"))
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
+	defer optionsFile.Close()
 	filterFile, err := memoryFile(v.filter)
 	if err != nil {
-		_ = optionsFile.Close()
-		return nil, nil, err
+		return nil, err
 	}
-	ours := func(f *os.File) string { return fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), f.Fd()) }
-	wrapped = []string{"/bin/sh", "-c", `exec 3<"$1" 4<"$2"; shift 2; exec "$@"`, "sh", ours(optionsFile), ours(filterFile),
-		v.nsenter, "-t", strconv.Itoa(v.pid), "--preserve-credentials", "-U", "-m", "-p", "-i"}
+	defer filterFile.Close()
+	args := []string{"-m", "-p", "-i"}
 	if !v.network {
-		wrapped = append(wrapped, "-n")
+		args = append(args, "-n")
 	}
-	wrapped = slices.Concat(wrapped, []string{"--", v.bwrap, "--args", "3", "--seccomp", "4", "--"}, args)
-	return wrapped, func() { _, _ = optionsFile.Close(), filterFile.Close() }, nil
+	args = append(args, "--", v.bwrap, "--args", "5", "--seccomp", "6", "--", inherited, starterName)
+	return v.start(args, optionsFile, filterFile)
+}
+
+// start runs nsenter into the room's user namespace. What it runs inherits
+// this program as descriptor 4, and the files after that.
+func (v visit) start(args []string, files ...*os.File) (*helper, error) {
+	program, err := os.OpenFile(self, unix.O_PATH, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer program.Close()
+	args = append([]string{v.nsenter, "-t", strconv.Itoa(v.pid), "--preserve-credentials", "-U"}, args...)
+	return startHelper(v.nsenter, args, slices.Insert(files, 0, program)...)
 }
 
 func memoryFile(data []byte) (*os.File, error) {
@@ -83,7 +87,7 @@ func memoryFile(data []byte) (*os.File, error) {
 		return nil, os.NewSyscallError("memfd_create", err)
 	}
 	f := os.NewFile(uintptr(fd), "memory")
-	if _, err := f.Write(data); err != nil {
+	if _, err := f.WriteAt(data, 0); err != nil {
 		_ = f.Close()
 		return nil, err
 	}

@@ -68,6 +68,12 @@ func (p *placeholders) holdOne(path string) error {
 	return errors.New("something keeps removing it")
 }
 
+func (p *placeholders) holds(path string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.held[path] != nil
+}
+
 // ours reports whether a command could make the workspace writable with chmod.
 func (p *placeholders) ours() bool {
 	var stat unix.Stat_t
@@ -100,10 +106,7 @@ func isAt(f *os.File, path string) bool {
 // for a broken repository.
 func (p *placeholders) excuse(env []string) []string {
 	git := filepath.Join(p.dir, ".git")
-	p.mu.Lock()
-	held := p.held[git] != nil
-	p.mu.Unlock()
-	if _, err := os.Lstat(filepath.Join(git, "HEAD")); !held || err == nil {
+	if _, err := os.Lstat(filepath.Join(git, "HEAD")); !p.holds(git) || err == nil {
 		return slices.Clone(env)
 	}
 	// The variable overrides what "go env -w" saved, so start from that.

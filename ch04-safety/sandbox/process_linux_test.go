@@ -160,6 +160,12 @@ func TestRecoversWhenItsOwnProcessIsKilled(t *testing.T) {
 		require.NoError(t, room.first.Kill())
 		<-room.gone
 		w.stopped(`touch "$OUTSIDE/f"`, "allows writing only")
+
+		sleep, count := sleeper()
+		_, err := w.box.Run(t.Context(), w.command("kill -KILL $PPID; "+sleep, io.Discard))
+		assert.ErrorContains(t, err, "helper was ended")
+		assert.Zero(t, count())
+		w.stopped(`touch "$OUTSIDE/f"`, "allows writing only")
 	})
 }
 
@@ -178,11 +184,15 @@ func BenchmarkRun(b *testing.B) {
 				for b.Loop() {
 					plain, confined = append(plain, w.time(&local)), append(confined, w.time(w.box))
 				}
-				b.ReportMetric(0, "ns/op")
-				b.ReportMetric(median(plain), "local-ms")
-				b.ReportMetric(median(confined)-median(plain), "added-ms")
-				b.ReportMetric(slices.Min(confined)-slices.Min(plain), "added-at-best-ms") // what load does not inflate
+				report(b, plain, confined)
 			})
 		}
 	}
+}
+
+func report(b *testing.B, plain, confined []float64) {
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median(plain), "local-ms")
+	b.ReportMetric(median(confined)-median(plain), "added-ms")
+	b.ReportMetric(slices.Min(confined)-slices.Min(plain), "added-at-best-ms") // what load does not inflate
 }

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -43,7 +44,7 @@ func newRoom(s *site) (*room, error) {
 }
 
 // covers returns the part of p that hides things, for the room to mount too.
-// A command's mounts are taken from the room by name. Should a background
+// A view's mounts are taken from the room by name. Should a background
 // process swap one of those names for a link, it then leads to nothing hidden.
 func covers(p policy) policy {
 	q := policy{}
@@ -82,8 +83,7 @@ func (r *room) leave() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.visitors--
-	const residents = 2 // the first process and its subshell
-	if r.visitors == 0 && (r.first == nil || len(processes(visit{pid: r.first.Pid}.proc())) <= residents) {
+	if r.visitors == 0 && (r.first == nil || len(guests(visit{pid: r.first.Pid}.proc())) == 0) {
 		r.placeholders.release()
 	}
 }
@@ -164,6 +164,25 @@ type visit struct {
 
 // proc returns the room's own /proc, which lists nothing but what runs in it.
 func (v visit) proc() string { return fmt.Sprintf("/proc/%d/root/proc", v.pid) }
+
+// guests lists the processes in a room that come from commands. Each command
+// starts a session, and cannot go back. The sandbox's own processes are in
+// sessions that began outside, which the room's /proc calls 0.
+func guests(proc string) []string {
+	return slices.DeleteFunc(processes(proc), func(id string) bool {
+		_, session := lineage(proc, id)
+		return session == "0"
+	})
+}
+
+// lineage returns nothing for a process that has gone.
+func lineage(proc, id string) (parent, session string) {
+	stat := readSmall(proc + "/" + id + "/stat") // id (name) state parent group session ...
+	if fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:]); len(fields) > 3 {
+		return fields[1], fields[3]
+	}
+	return "", ""
+}
 
 func processes(proc string) []string {
 	entries, _ := os.ReadDir(proc)

@@ -6,8 +6,8 @@
 // secret. It has no network and no Unix sockets. Not every back end can keep
 // all of that, and [Sandbox.Status] says what is missing.
 //
-// The Landlock back end starts the running program again as its helper. This
-// package's init function takes that process over, so main has nothing to call.
+// The Linux back ends start the running program again as their helpers. This
+// package's init function takes those processes over, so main has nothing to call.
 package sandbox
 
 import (

@@ -9,8 +9,8 @@ import (
 	"net"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -20,15 +20,17 @@ import (
 	"github.com/rung/rung/ch03-tools/shell"
 )
 
-// Landlock's helper is this program again, twice. The starter is confined, and
-// runs the commands. Its parent, the warden, is not, so commands cannot touch it;
-// it adopts their orphans and kills them all when the starter has gone.
+// The helpers are this program again. The starter is confined, and runs the
+// commands. With Landlock its parent is the warden, which is not, so commands cannot
+// touch it; it adopts their orphans and kills them all when the starter has gone.
 const (
 	self        = "/proc/self/exe"
+	inherited   = "/proc/self/fd/4" // this program, for where its path may be hidden
 	wardenName  = "rung-sandbox-warden"
 	starterName = "rung-sandbox-starter"
+	mounterName = "rung-sandbox-mounter"
 
-	controlFD, rulesFD = 3, 4
+	controlFD, rulesFD, programFD, namespaceFD = 3, 4, 4, 5
 )
 
 func init() {
@@ -38,6 +40,11 @@ func init() {
 		err = warden(os.Args[1] == "true")
 	case len(os.Args) == 1 && os.Args[0] == starterName:
 		err = starter()
+	case slices.Equal(os.Args, []string{inherited, starterName}):
+		_ = unix.Close(programFD)
+		err = starter()
+	case slices.Equal(os.Args, []string{inherited, mounterName}):
+		err = mounter()
 	default:
 		return
 	}
@@ -91,9 +98,7 @@ func warden(network bool) error {
 // killChildren cannot hit a stranger: a child keeps its id until we collect it.
 func killChildren() {
 	for _, id := range processes("/proc") {
-		stat := readSmall("/proc/" + id + "/stat") // id (name) state parent ...
-		fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
-		if len(fields) > 1 && fields[1] == strconv.Itoa(os.Getpid()) {
+		if parent, _ := lineage("/proc", id); parent == strconv.Itoa(os.Getpid()) {
 			pid, _ := strconv.Atoi(id)
 			_ = unix.Kill(pid, unix.SIGKILL)
 		}
@@ -110,7 +115,7 @@ func starter() error {
 	if err != nil {
 		return err
 	}
-	if _, err := control.Write([]byte{0}); err != nil {
+	if err := greet(control); err != nil {
 		return err
 	}
 	var local shell.Local
@@ -124,7 +129,7 @@ func starter() error {
 		serving.Go(func() { serve(ctx, &local, line) })
 	}
 	cancel()
-	time.AfterFunc(3*time.Second, func() { os.Exit(0) }) // the warden ends what is left
+	time.AfterFunc(3*time.Second, func() { os.Exit(0) }) // the warden or the room ends what is left
 	serving.Wait()
 	return local.Close()
 }
@@ -157,10 +162,10 @@ func serve(ctx context.Context, local *shell.Local, line *net.UnixConn) {
 		defer cancel()
 		_, _ = io.Copy(io.Discard, line) // until Rung hangs up
 	}()
-	out, mark := replies{gob.NewEncoder(line)}, newMark()
-	exit, err := local.Run(ctx, shell.Command{Args: r.Args, Dir: r.Dir, Env: append(r.Env, mark), Output: out})
+	out := replies{gob.NewEncoder(line)}
+	exit, err := local.Run(ctx, shell.Command{Args: r.Args, Dir: r.Dir, Env: append(r.Env, r.Mark), Output: out})
 	if ctx.Err() != nil {
-		endMarked("/proc", mark)
+		endMarked("/proc", r.Mark)
 	}
 	last := reply{Done: true, Exit: exit}
 	if err != nil {
