@@ -85,7 +85,7 @@ func blame(err error) (images, everyImage, reasoning bool) {
 	everyImage = says("support image", "support vision", "image input", "image_url is only supported", "unknown variant `image",
 		"multimodal", "multi-modal", "content must be a string", "images are not supported", "vision is not")
 	images = everyImage || r.err.Fault == llm.ErrRequest && says("image")
-	reasoning = r.err.Fault == llm.ErrRequest && (says("invalid_encrypted_content", "cannot be modified", "required following item") ||
+	reasoning = r.err.Fault == llm.ErrRequest && (says("invalid_encrypted_content", "cannot be modified", "required following item", "cannot contain `thinking`") ||
 		says("invalid", "could not be") && says("`thinking` block", "`redacted_thinking` block", "encrypted content"))
 	return images, everyImage, reasoning
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -76,17 +77,16 @@ func readList(path string) list {
 
 // writeList renames a whole file into place, since another Rung may be reading it.
 func writeList(path string, l list) error {
-	data, err := json.Marshal(l)
-	if err != nil {
-		return err
-	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	draft := fmt.Sprintf("%s.%d", path, os.Getpid())
-	defer func() { _ = os.Remove(draft) }()
-	if err := os.WriteFile(draft, data, 0o600); err != nil {
+	f, err := os.CreateTemp(filepath.Dir(path), "draft-")
+	if err != nil {
 		return err
 	}
-	return os.Rename(draft, path)
+	defer func() { _ = os.Remove(f.Name()) }()
+	if err := errors.Join(json.NewEncoder(f).Encode(l), f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
 }

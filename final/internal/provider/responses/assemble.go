@@ -53,7 +53,7 @@ func (a *assembler) next(d *draft.Draft) error {
 		}
 	case openai.ResponseStreamEventOutputItemDone:
 		if kind, known := kindOf(e.Item); known {
-			a.complete(d, a.find(d, kind, e.OutputIndex, e.Item.ID), e.Item)
+			a.complete(d, a.find(d, kind, e.OutputIndex, cmp.Or(e.Item.CallID, e.Item.ID)), e.Item)
 		}
 	}
 	if e.Meaning() != wire.Complete {
@@ -85,6 +85,7 @@ func (a *assembler) begin(d *draft.Draft, kind draft.Kind, index *int, id string
 
 // find returns the item that an event is about, or begins one. It goes by the
 // index if there is one, since some gateways change the id with every event.
+// llama.cpp sends no index, and knows a call by its call_id.
 func (a *assembler) find(d *draft.Draft, kind draft.Kind, index *int, id string) *partial {
 	var oldest *partial
 	for _, p := range a.items {
