@@ -109,7 +109,11 @@ func (m *model) hearInner(envelope event.Envelope) bool {
 func (m *model) added(message llm.Message) {
 	switch p := &m.progress; message.Role {
 	case llm.User:
-		m.taken(message)
+		if m.job != nil && m.job.opened {
+			m.taken(m.steering() - 1)
+		} else if m.job != nil {
+			m.job.opened = true
+		}
 	case llm.Assistant:
 		if !p.streamed {
 			m.write(message.Text())

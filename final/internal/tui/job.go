@@ -20,12 +20,13 @@ type job struct {
 	began       time.Time
 	cancel      context.CancelFunc
 	interrupted bool
+	opened      bool // the turn's own prompt is in the history
 }
 
 // A queued line was entered while a job ran.
 type queued struct {
 	typed   string
-	steered *llm.Message // set if the turn has been offered it
+	steered bool // the turn has been offered it
 }
 
 // submit acts on a line, or queues it if a job is running.
@@ -63,7 +64,7 @@ func (m *model) send(text string, echo bool) {
 		m.editor.restore(text)
 	case m.job != nil:
 		m.conversation.Steer(prompt)
-		m.queue = append(m.queue, queued{text, &prompt})
+		m.queue = append(m.queue, queued{typed: text, steered: true})
 	default:
 		if echo {
 			m.printPrompt(text)
@@ -110,7 +111,7 @@ func (m *model) finish(outcome front.Outcome, err error) {
 	m.endReply()
 	m.progress.calls, m.progress.retry = nil, nil
 	if ended.turn {
-		m.reclaim(m.conversation.Unsent())
+		m.taken(len(m.conversation.Unsent()))
 	}
 	if errors.Is(err, front.ErrDismissed) {
 		err = nil
@@ -141,25 +142,25 @@ func (m *model) finish(outcome front.Outcome, err error) {
 	}
 }
 
-// taken moves a steering prompt from the queue to the scrollback.
-func (m *model) taken(prompt llm.Message) {
-	if i := slices.IndexFunc(m.queue, func(q queued) bool { return q.is(prompt) }); i >= 0 {
-		m.printPrompt(m.queue[i].typed)
-		m.queue = slices.Delete(m.queue, i, i+1)
-	}
-}
-
-// reclaim leaves in the queue only what the turn did not take.
-func (m *model) reclaim(unsent []llm.Message) {
+// taken moves steering prompts to the scrollback, until only left are queued.
+// They go by order and not by text, which a conversation may have redacted.
+func (m *model) taken(left int) {
+	n := m.steering() - left
 	m.queue = slices.DeleteFunc(m.queue, func(q queued) bool {
-		gone := q.steered != nil && !slices.ContainsFunc(unsent, q.is)
-		if gone {
-			m.printPrompt(q.typed)
+		if !q.steered || n <= 0 {
+			return false
 		}
-		return gone
+		n--
+		m.printPrompt(q.typed)
+		return true
 	})
 }
 
-func (q queued) is(prompt llm.Message) bool {
-	return q.steered != nil && q.steered.Text() == prompt.Text()
+func (m *model) steering() (n int) {
+	for _, q := range m.queue {
+		if q.steered {
+			n++
+		}
+	}
+	return n
 }

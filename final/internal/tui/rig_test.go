@@ -15,6 +15,7 @@ import (
 	"github.com/charmbracelet/x/vt"
 	"github.com/stretchr/testify/assert"
 
+	"github.com/rung/rung/ch02-loop/agent"
 	"github.com/rung/rung/ch02-loop/event"
 	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/final/internal/front"
@@ -40,6 +41,7 @@ func (f *fake) note(ctx context.Context, line string) {
 
 func (f *fake) Run(ctx context.Context, prompt llm.Message) (llm.Message, error) {
 	f.note(ctx, prompt.Text())
+	event.Emit(ctx, agent.Added{Message: prompt})
 	select {
 	case err := <-f.end:
 		return llm.Message{}, err
@@ -55,7 +57,9 @@ func (f *fake) Compose(text string) (llm.Message, error) {
 	return llm.Prompt(text), nil
 }
 
-func (f *fake) Steer(prompt llm.Message) { f.unsent = append(f.unsent, prompt) }
+func (f *fake) Steer(prompt llm.Message) {
+	f.unsent = append(f.unsent, llm.Prompt("altered: "+prompt.Text()))
+}
 
 func (f *fake) Unsent() (unsent []llm.Message) {
 	unsent, f.unsent = f.unsent, nil

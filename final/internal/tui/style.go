@@ -62,7 +62,7 @@ func all(p paint) func(string) paint { return func(string) paint { return p } }
 
 func asDiff(line string) paint {
 	switch {
-	case strings.HasPrefix(line, "@@"), strings.HasPrefix(line, "--- a/"), strings.HasPrefix(line, "+++ b/"), line == "--- /dev/null":
+	case strings.HasPrefix(line, "@@"):
 		return faint
 	case strings.HasPrefix(line, "+"):
 		return green

@@ -104,7 +104,7 @@ func replyRows(rows []string, continued bool) (out []string) {
 func subject(c llm.Call) string {
 	var args map[string]any
 	_ = json.Unmarshal([]byte(c.Args), &args)
-	for _, name := range []string{"command", "pattern", "path", "url", "query", "description", "name", "task", "prompt", "id"} {
+	for _, name := range []string{"command", "pattern", "path", "url", "query", "description", "name", "task", "prompt", "note"} {
 		if text, _ := args[name].(string); text != "" {
 			return text
 		}
@@ -136,6 +136,8 @@ func resultRows(c llm.Call, r llm.Result, note string, width int) []string {
 		summary = plain.Count(strings.Count(text, "\n")+1, "line")
 	}
 	switch {
+	case r.Failed && r.Display.Summary == "" && text != "": // the first line stays first
+		return slices.Concat(rows, quote(plain.Line(summary, 400), all(red), width), tail(text, failureLines, normal, width))
 	case r.Failed:
 		rows = append(rows, tail(text, failureLines, normal, width)...)
 	case r.Display.Diff != "":
