@@ -43,6 +43,7 @@ func (e *editor) readLine(ctx context.Context, label string, isPrompt bool) (str
 		return "", err
 	}
 	defer func() { _ = term.Restore(int(e.in.Fd()), saved) }()
+	defer e.input.borrow(e.in)()
 	if !isPrompt {
 		e.input.discard(ctx) // a "y" typed before the question answers nothing
 	}

@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"strings"
 	"time"
+
+	"github.com/muesli/cancelreader"
 )
 
 const maxPrompt = 16 << 20
@@ -34,11 +37,11 @@ func (in *input) fill(ctx context.Context, patience time.Duration) (bool, error)
 	}
 	if in.reading == nil {
 		in.reading = make(chan readResult, 1)
-		go func(done chan<- readResult) {
+		go func(r io.Reader, done chan<- readResult) {
 			data := make([]byte, 32<<10)
-			n, err := in.r.Read(data)
+			n, err := r.Read(data)
 			done <- readResult{data[:n], err}
-		}(in.reading)
+		}(in.r, in.reading)
 	}
 	var timeout <-chan time.Time
 	if patience > 0 {
@@ -52,6 +55,25 @@ func (in *input) fill(ctx context.Context, patience time.Duration) (bool, error)
 		return false, nil
 	case <-ctx.Done():
 		return false, ctx.Err()
+	}
+}
+
+// borrow reads from a terminal in a way that can be called off. A Read that was
+// left waiting would steal the first key from whoever uses the terminal next.
+func (in *input) borrow(terminal *os.File) (giveBack func()) {
+	if in.reading != nil {
+		return func() {}
+	}
+	r, err := cancelreader.NewReader(terminal)
+	if err != nil {
+		return func() {}
+	}
+	in.r = r
+	return func() {
+		if in.r = terminal; in.reading != nil && r.Cancel() {
+			in.buffer, in.reading = append(in.buffer, (<-in.reading).data...), nil
+		}
+		_ = r.Close()
 	}
 }
 

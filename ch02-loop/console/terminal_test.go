@@ -50,6 +50,7 @@ func TestInATerminal(t *testing.T) {
 			<-typedAhead
 			answer, err := c.Ask(ctx, "Sure? ")
 			answers = append(answers, answer)
+			assert.Nil(t, c.input.reading, "a Read that is left waiting would steal a key from the terminal's next user")
 			return err
 		}), "")
 	}()
