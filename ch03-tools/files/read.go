@@ -25,8 +25,8 @@ const (
 
 type readArgs struct {
 	Path   string `json:"path" jsonschema:"relative to the workspace"`
-	Offset int    `json:"offset,omitempty" jsonschema:"the first line to read; leave it out to start at the top"`
-	Limit  int    `json:"limit,omitempty" jsonschema:"the most lines to read; leave it out to get them all"`
+	Offset int    `json:"offset,omitempty" jsonschema:"first line to read; default 1"`
+	Limit  int    `json:"limit,omitempty" jsonschema:"most lines to read; default 2000"`
 }
 
 func (w *workspace) readTool() tool.Tool {
@@ -40,8 +40,11 @@ func (w *workspace) readTool() tool.Tool {
 }
 
 func (w *workspace) read(ctx context.Context, a readArgs) (llm.Result, error) {
-	if a.Offset < 0 || a.Limit < 0 {
-		return llm.Result{}, errors.New(`"offset" and "limit" cannot be negative`)
+	if a.Offset < 0 {
+		return llm.Result{}, errors.New(`"offset" cannot be negative; for the end of a file, run tail`)
+	}
+	if a.Limit <= 0 { // models write -1 for "all of it"
+		a.Limit = defaultLines
 	}
 	t, err := w.open(ctx, a.Path)
 	if err != nil {
@@ -62,7 +65,7 @@ func (w *workspace) read(ctx context.Context, a readArgs) (llm.Result, error) {
 		return llm.Success(fmt.Sprintf("%s is a binary file (%s, %d bytes), so it is not shown.",
 			t.shown, http.DetectContentType(head), info.Size())), nil
 	}
-	p, err := readPage(ctx, bufio.NewReader(enc.reader(raw)), max(a.Offset, 1), cmp.Or(a.Limit, defaultLines))
+	p, err := readPage(ctx, bufio.NewReader(enc.reader(raw)), max(a.Offset, 1), a.Limit)
 	if err != nil {
 		return llm.Result{}, explain(t.shown, err)
 	}

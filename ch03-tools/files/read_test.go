@@ -52,7 +52,8 @@ func TestReadErrorsNameTheMend(t *testing.T) {
 	assert.Contains(t, f.fails("read_file", args{"path": "docs"}), "list_dir")
 	assert.Contains(t, f.fails("list_dir", args{"path": "docs/README.md"}), "read_file")
 	assert.Contains(t, f.fails("read_file", args{"path": "docs/README.md", "offset": 2}), "has 1 line")
-	assert.Contains(t, f.fails("read_file", args{"path": "docs/README.md", "limit": -1}), "negative")
+	assert.Contains(t, f.fails("read_file", args{"path": "docs/README.md", "offset": -1}), "negative")
+	assert.Equal(t, "a\n", f.ok("read_file", args{"path": "docs/README.md", "limit": -1}))
 }
 
 // The bytes allocated must not grow with the file.
