@@ -32,6 +32,9 @@ func run(ctx context.Context, s lesson.Session) error {
 		ask = nil // with -p there is nobody to ask
 	}
 	settings, err := setup.Load(ctx, config.Input{Dir: s.LaunchDir, Env: s.Env, Flags: s.Settings}, ask)
+	if err == nil {
+		err = settings.KeepToChat() // final speaks two more APIs
+	}
 	if err != nil {
 		return lesson.Usage(err)
 	}

@@ -20,8 +20,9 @@ import (
 func score(ctx context.Context, s lesson.Session, args []string) error {
 	command := &eval.Command{Stdout: s.Out, Stderr: s.Err}
 	err := rig.Eval(command, config.Input{Dir: s.LaunchDir, Env: s.Env}, rig.Subject{
-		Setup:   "chapter 6",
-		Command: "go run ./ch06-testing eval " + strings.Join(args, " "),
+		Setup:    "chapter 6",
+		ChatOnly: true,
+		Command:  "go run ./ch06-testing eval " + strings.Join(args, " "),
 		Start: func(s *config.Settings, r *rig.Rig, private []string) (agent.Runner, func() error, error) {
 			log, end, err := persist.Begin(s.Folders, "", false, system)
 			if err != nil {

@@ -44,6 +44,9 @@ func run(ctx context.Context, s lesson.Session) (err error) {
 		Log: s.Flags.Get("log"), LogLevel: s.Flags.Get("log-level"), Waterfall: s.Flags.Has("waterfall"),
 	}
 	settings, err := setup.Load(ctx, options.Input(config.Input{Dir: s.LaunchDir, Env: s.Env, Flags: s.Settings}), ask)
+	if err == nil {
+		err = settings.KeepToChat() // final speaks two more APIs
+	}
 	if err != nil {
 		return lesson.Usage(err)
 	}

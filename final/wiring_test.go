@@ -71,3 +71,14 @@ func TestAnOverflowIsCompactedAndTheTurnGoesOn(t *testing.T) {
 	assert.Less(t, len(server.Last().Body), len(server.Requests()[3].Body)*3/4)
 	assert.Equal(t, "the task", server.Last().Messages("user")[0]["content"])
 }
+
+func TestAReaderThatLeavesEndsTheTurnInOrder(t *testing.T) {
+	w := newWorld(t, llmtest.NewServer(t, llmtest.Call("list_dir", "{}")).URL)
+	reader, writer, err := os.Pipe()
+	require.NoError(t, err)
+	require.NoError(t, reader.Close())
+	defer writer.Close()
+	cmd := w.rung("--json", "-p", "go")
+	cmd.Stdout = writer
+	assert.EqualError(t, cmd.Run(), "exit status 130", "a cancel, not death by SIGPIPE")
+}

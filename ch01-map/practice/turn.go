@@ -96,7 +96,11 @@ func (t *turn) reply() reply {
 		return reply{text: "The practice model cannot summarise or compose text. Read again whatever you still need."}
 	}
 	var answers []string
-	for task := range strings.SplitSeq(t.prompt, ", then ") {
+	tasks := strings.Split(t.prompt, ", then ")
+	if strings.HasPrefix(t.prompt, "call ") { // its JSON may hold anything
+		tasks = []string{t.prompt}
+	}
+	for _, task := range tasks {
 		answers = append(answers, strings.TrimRight(follow(t, task), "\n"))
 	}
 	if t.next != nil {

@@ -30,7 +30,7 @@ func Example() {
 	// write_file:
 	//     --- /dev/null
 	//     +++ notes.txt
-	//     @@ -0,0 +1 @@
+	//     @@ -0,0 +1,1 @@
 	//     +hello
 	// - it changes notes.txt
 	// "always" saves the rule edit_file(./notes.txt)

@@ -178,7 +178,7 @@ func TestToolsWorkThroughTheGuard(t *testing.T) {
 	}
 	assert.Contains(t, b.text("list_dir"), "README.md")
 	assert.Contains(t, b.text("glob", "pattern", "*.txt", "path", "../outside"), "d/e.txt")
-	assert.Contains(t, b.text(readFile, "path", "src/ap.go"), `"app.go"`)
+	assert.Contains(t, b.text(readFile, "path", "src/ap.go"), "src/app.go")
 }
 
 func TestSearchPassesOverWhatMayNotBeRead(t *testing.T) {

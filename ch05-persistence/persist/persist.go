@@ -86,7 +86,9 @@ func Watch(s *config.Settings, log *session.Session, readOnly func(tool.Effect) 
 }
 
 func checkpoints(f config.Folders) checkpoint.Config {
-	return checkpoint.Config{Dir: f.Workspace, Store: filepath.Join(f.Data, "checkpoints"), Skip: []string{f.Settings, f.Data, f.Cache}}
+	// While a job runs, the sandbox keeps an empty .rung in place, which is nobody's change to undo.
+	skip := []string{f.Settings, f.Data, f.Cache, filepath.Join(f.Workspace, ".rung")}
+	return checkpoint.Config{Dir: f.Workspace, Store: filepath.Join(f.Data, "checkpoints"), Skip: skip}
 }
 
 // Undo takes back the workspace's last turn, and prints what it did.

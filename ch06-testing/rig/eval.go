@@ -21,8 +21,9 @@ import (
 
 // A Subject is an agent to be scored.
 type Subject struct {
-	Setup   string // what tells it from other versions of itself
-	Command string // how to repeat the run
+	Setup    string // what tells it from other versions of itself
+	Command  string // how to repeat the run
+	ChatOnly bool   // it speaks no API but chat completions
 	// Start wires a conversation that asks nobody, and keeps the private folders from its tools.
 	Start func(s *config.Settings, r *Rig, private []string) (_ agent.Runner, stop func() error, _ error)
 }
@@ -44,6 +45,9 @@ func Eval(c *eval.Command, in config.Input, subject Subject) error {
 	}
 	c.Agent = func() (eval.Agent, error) {
 		s, err := config.Load(in)
+		if err == nil && subject.ChatOnly {
+			err = s.KeepToChat()
+		}
 		if err != nil {
 			return eval.Agent{}, fmt.Errorf("%w: %w", eval.ErrUsage, err)
 		}

@@ -22,7 +22,6 @@ var varying = []struct {
 	{regexp.MustCompile(`(Retry \d of \d in )[\d.]+m?s`), "${1}1s"},
 	{regexp.MustCompile(`(?m)^go: downloading .*\n`), ""},
 	{regexp.MustCompile(`/\S*/bash: `), "bash: "},
-	{regexp.MustCompile(`(Error Trace:\s+)\S*/(ch0\d[^/]*/)`), "$1$2"},
 }
 
 var word = regexp.MustCompile(`"[^"]*"|\S+`)
@@ -74,7 +73,8 @@ func (r *renderer) execute(o options) (string, error) {
 	if (err != nil) != (o["fails"] != "") {
 		return "", fmt.Errorf("%s did not end as the directive says (%v):\n%s", o["run"], cmd.ProcessState, output)
 	}
-	text := string(output)
+	root, _ := filepath.Abs(r.root)
+	text := strings.ReplaceAll(string(output), root+"/", "")
 	for _, v := range varying {
 		text = v.pattern.ReplaceAllString(text, v.steady)
 	}

@@ -61,7 +61,7 @@ func (l lineMode) PrintHistory(messages []llm.Message) {
 
 func (l lineMode) Pick(ctx context.Context, title string, choices []front.Choice) (string, error) {
 	for {
-		shown, question := choices[:min(len(choices), 20)], title+":\n"
+		shown, question := choices[:min(len(choices), 20)], title+"\n"
 		for i, c := range shown {
 			question += fmt.Sprintf("%3d  %s  %s\n", i+1, c.Label, c.Detail)
 		}
