@@ -43,8 +43,9 @@ func TestNoBlockIsStale(t *testing.T) {
 
 func TestLinksLeadSomewhere(t *testing.T) {
 	link := regexp.MustCompile(`\]\(([\w./-]+)(#[\w-]*)?\)`)
+	code := regexp.MustCompile("(?s)```.*?```|`[^`\n]*`")
 	eachPage(t, func(t *testing.T, _, file, text string) {
-		for _, m := range link.FindAllStringSubmatch(text, -1) {
+		for _, m := range link.FindAllStringSubmatch(code.ReplaceAllString(text, ""), -1) {
 			_, err := os.Stat(filepath.Join(filepath.Dir(file), m[1]))
 			assert.NoError(t, err)
 		}
