@@ -1,0 +1,3 @@
+module github.com/rung/rung/ch03-tools/exercises
+
+go 1.26.0

@@ -1,0 +1,74 @@
+// Package stage is what this chapter's exercises share: chapter 3's agent, with
+// room for a piece of your own.
+package stage
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/rung/rung/ch01-map/practice"
+	"github.com/rung/rung/ch02-loop/agent"
+	"github.com/rung/rung/ch02-loop/console"
+	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch02-loop/llm/chat"
+	"github.com/rung/rung/ch03-tools/files"
+	"github.com/rung/rung/ch03-tools/shell"
+	"github.com/rung/rung/ch03-tools/tool"
+	"github.com/rung/rung/internal/lesson"
+)
+
+// A Stage is an agent that has not started yet.
+type Stage struct {
+	Dir   string // the workspace
+	User  *console.Console
+	Model llm.Model
+	Tools []tool.Tool
+	Chain []tool.Middleware // outermost first
+}
+
+// Main lets fit change the agent, and runs it. The flag -demo plays scene.
+func Main(scene lesson.Scene, fit func(*Stage) error) {
+	run := func(ctx context.Context, s lesson.Session) error {
+		to, err := s.Connect(new(practice.Model))
+		if err != nil {
+			return err
+		}
+		user := console.New(s.In, s.Out)
+		if s.Trace {
+			to.Transport = user.Trace(to.Transport, to.APIKey)
+		}
+		model, err := chat.New(chat.Config{BaseURL: to.BaseURL, APIKey: to.APIKey, Model: to.Model, Transport: to.Transport})
+		if err != nil {
+			return err
+		}
+		processes := new(shell.Local)
+		defer processes.Close()
+		stage := &Stage{
+			Dir: s.Dir, User: user, Model: model,
+			Tools: append(files.Tools(files.Config{Dir: s.Dir}),
+				shell.Tool(shell.Config{Dir: s.Dir, Env: s.CommandEnv(), Runner: processes})),
+			Chain: []tool.Middleware{tool.Confirm(user.Confirm)},
+		}
+		if err := fit(stage); err != nil {
+			return err
+		}
+		return user.Run(ctx, &agent.Agent{
+			System:  "You are a coding agent. Use the tools to look at and change the user's folder. Be brief.",
+			Model:   stage.Model,
+			Tools:   tool.NewSet(stage.Tools, append(stage.Chain, tool.Timeout(2*time.Minute), tool.Cap)...),
+			History: new(agent.Memory),
+		}, s.Prompt)
+	}
+	lesson.Chapter{Run: run, Demo: []lesson.Scene{scene}, Playground: practice.Playground}.Main()
+}
+
+// Watchdog ends a check that hangs, and names the likely cause.
+func Watchdog(cause string) {
+	const limit = 30 * time.Second
+	time.AfterFunc(limit, func() {
+		fmt.Printf("--- FAIL: your code has not returned after %v, and an agent would hang with it. %s\n", limit, cause)
+		os.Exit(1)
+	})
+}
