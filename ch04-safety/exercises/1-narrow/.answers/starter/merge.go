@@ -25,9 +25,11 @@ var (
 func merge(layers []Layer) (s Settings, warnings []string) {
 	s = defaults
 	for _, layer := range layers {
-		// TODO: the other fields, the warnings, and who is speaking.
+		// TODO: the other fields, and who is speaking.
 		if slices.Contains(modes, layer.Mode) {
 			s.Mode = layer.Mode
+		} else if layer.Mode != "" {
+			warnings = append(warnings, layer.Name+": Mode is ignored")
 		}
 	}
 	return s, warnings
