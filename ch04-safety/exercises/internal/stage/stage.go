@@ -72,7 +72,7 @@ func Main(scene lesson.Scene, fit func(*Stage) error) {
 func Watchdog(cause string) {
 	const limit = 30 * time.Second
 	time.AfterFunc(limit, func() {
-		fmt.Printf("--- FAIL: your code has not returned after %v, and an agent would hang with it. %s\n", limit, cause)
+		fmt.Printf("Your code has not returned after %v, and an agent would hang with it. %s\n", limit, cause)
 		os.Exit(1)
 	})
 }
