@@ -1,0 +1,28 @@
+// Wrong: it builds its answer on top of the agent's history.
+
+package main
+
+import openai "github.com/sashabaranov/go-openai"
+
+// forget returns the part of history to send: at most limit messages, if it can.
+func forget(history []openai.ChatCompletionMessage, limit int) []openai.ChatCompletionMessage {
+	task := len(history) - 1
+	for history[task].Role != "user" {
+		task--
+	}
+	kept := history[:1]
+	excess := len(history) - limit
+	for start := 1; start < len(history); {
+		end := start + 1
+		for end < len(history) && history[end].Role == "tool" {
+			end++ // a result belongs to the unit before it
+		}
+		if excess <= 0 || start == task || end == len(history) {
+			kept = append(kept, history[start:end]...)
+		} else {
+			excess -= end - start
+		}
+		start = end
+	}
+	return kept
+}
