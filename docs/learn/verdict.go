@@ -110,9 +110,10 @@ func explainCrash(dump string) string {
 // sentence turns TestKeepsTheID/two_calls into "Keeps the ID: two calls".
 func sentence(test string) string {
 	name, rest, _ := strings.Cut(strings.TrimPrefix(test, "Test"), "/")
-	name = regexp.MustCompile(`([a-z])([A-Z0-9])|([A-Z0-9])([A-Z][a-z]{2}|[A-Z][a-rt-z]|Is|As)`).ReplaceAllString(name, "$1$3 $2$4")
-	name = regexp.MustCompile(`\bA([A-Z][a-z])`).ReplaceAllString(name, "A $1")
-	words := strings.Fields(strings.ReplaceAll(name, "_", " "))
+	for _, boundary := range []string{`([a-z0-9])([A-Z])`, `([A-Z])([A-Z][a-z])`, `([A-Za-z])([0-9])`} {
+		name = regexp.MustCompile(boundary).ReplaceAllString(name, "$1 $2")
+	}
+	words := strings.Fields(strings.NewReplacer("_", " ", "I Ds", "IDs", "Ctrl C", "Ctrl-C").Replace(name))
 	for i, word := range words {
 		if i > 0 && !strings.ContainsFunc(word[1:], unicode.IsUpper) {
 			words[i] = strings.ToLower(word)
