@@ -45,6 +45,12 @@ type terminal struct {
 }
 
 func openTerminal(t *testing.T, w world, args ...string) *terminal {
+	s := startInTerminal(t, w, args...)
+	s.await(emptyEditor)
+	return s
+}
+
+func startInTerminal(t *testing.T, w world, args ...string) *terminal {
 	master, tty, err := pty.Open()
 	require.NoError(t, err)
 	require.NoError(t, pty.Setsize(master, &pty.Winsize{Cols: 60, Rows: 24}))
@@ -67,7 +73,6 @@ func openTerminal(t *testing.T, w world, args ...string) *terminal {
 		master.Close()
 		s.emulator.InputPipe().(io.Closer).Close()
 	})
-	s.await(emptyEditor)
 	return s
 }
 
@@ -203,6 +208,52 @@ func TestTerminalInterrupt(t *testing.T) {
 	s.send("\r")
 	s.awaitReply("The end.")
 	assert.Contains(t, lastPrompt(server), "be brief")
+}
+
+func TestAPromptDoesNotOvertakeACommand(t *testing.T) {
+	release := make(chan struct{})
+	slow := func(w http.ResponseWriter, r *http.Request) {
+		llmtest.Stream(llmtest.Delta(`{"content":"Once upon"}`))(w, r)
+		select {
+		case <-release:
+		case <-r.Context().Done():
+		}
+		llmtest.Stream(llmtest.Done)(w, r)
+	}
+	server := llmtest.NewServer(t, slow, llmtest.Call("write_file", `{"path":"a.txt","content":"x"}`), llmtest.Say("Only a plan."))
+	w := newWorld(t, server.URL)
+	s := openTerminal(t, w, "--mode", "edit")
+	s.send("a story\r")
+	s.await("Once upon")
+	s.send("/mode plan\r")
+	s.await("queued: /mode plan")
+	s.send("write it\r")
+	s.await("queued: write it")
+	close(release)
+	s.awaitReply("Only a plan.")
+	assert.NoFileExists(t, filepath.Join(w.dir, "a.txt"))
+}
+
+func TestSetupSavesAKeyThatWorks(t *testing.T) {
+	server := llmtest.NewServer(t, llmtest.Call("read_file", `{"path":"notes.txt"}`), llmtest.Say("Hello."))
+	w := newWorld(t, server.URL)
+	w.env = append(w.env, "RUNG_BASE_URL=", "RUNG_API_KEY=", "RUNG_MODEL=")
+	own := "[providers.mine]\nbase_url = '" + server.URL + "'\nkey_variable = 'MY_KEY'\nmodel = 'small'\n"
+	require.NoError(t, os.WriteFile(filepath.Join(w.home, "config.toml"), []byte(own), 0o600))
+
+	s := startInTerminal(t, w, "setup")
+	s.await("Enter to skip")
+	s.send("mine\r")
+	s.await("not shown")
+	s.send(testKey + "\r")
+	s.await("Enter for small")
+	s.send("\r")
+	s.await("The model calls tools")
+	assert.Equal(t, 0, s.awaitExit())
+	assert.NotContains(t, s.text(), testKey)
+
+	require.NoError(t, w.rung("-p", "hi").Run())
+	assert.Equal(t, "Bearer "+testKey, server.Last().Header.Get("Authorization"))
 }
 
 func TestTerminalPaste(t *testing.T) {

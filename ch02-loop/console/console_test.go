@@ -88,7 +88,7 @@ func TestEditing(t *testing.T) {
 		"no\nmarks\n":     {"no\rmarks\r"},
 		"earlier!":        {"draft", up, "!"},
 		"draft":           {"draft", up, up, down},
-		"a ":              {"a b ", "\x17", "\x1b[15~", "\x1b"},
+		"a c":             {"a b ", "\x17", "c", "\x1b[15~", "\x1b"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			r, w := io.Pipe()

@@ -166,8 +166,8 @@ func readLine(ctx context.Context, r *bufio.Reader, keep int) ([]byte, error) {
 		if err != nil && !errors.Is(err, io.EOF) {
 			return nil, err
 		}
-		if body, ok := bytes.CutSuffix(line, []byte("\r\n")); ok {
-			line = append(body, '\n')
+		if bytes.HasSuffix(line, []byte("\r\n")) {
+			line = append(line[:len(line)-2], '\n')
 		}
 		return line, nil
 	}

@@ -32,8 +32,8 @@ func (s *Settings) gatherProviders(ls layers) {
 func (f Folders) UserFile() string { return filepath.Join(f.Settings, "config.toml") }
 
 // SaveProvider makes a provider and a model the user's default, and returns the
-// path of their config.toml. Either may be empty. The file's other lines stay
-// as they were written.
+// path of their config.toml. Either may be empty. What the file set for the old
+// provider is commented out, and its other lines stay as they were written.
 func (f Folders) SaveProvider(provider, model string) (string, error) {
 	path := f.UserFile()
 	text, err := dotenv.ReadText(path)
@@ -48,6 +48,9 @@ func (f Folders) SaveProvider(provider, model string) (string, error) {
 		top, tables = text[:at[0]], text[at[0]:]
 	}
 	top = regexp.MustCompile(`(?m)^[ \t]*(provider|model)[ \t]*=.*\n?`).ReplaceAllString(top, "")
+	if provider != "" { // these were for the old provider, and the new one's key must not go to its URL
+		top = regexp.MustCompile(`(?m)^[ \t]*((base_url|effort|context_window|price)[ \t.=].*)`).ReplaceAllString(top, "# $1")
+	}
 	var lines strings.Builder
 	for _, setting := range [][2]string{{"provider", provider}, {"model", model}} {
 		if _, err := parseText(setting[1]); err != nil {

@@ -24,10 +24,10 @@ func TestSaveProviderKeepsWhatTheUserWrote(t *testing.T) {
 	folders, err := config.Locate(t.TempDir(), []string{"RUNG_HOME=" + t.TempDir()})
 	require.NoError(t, err)
 	const kept = "# mine\nmode = \"edit\"\n\n[providers.ollama]\nmodel = \"a\"\n"
-	require.NoError(t, os.WriteFile(folders.UserFile(), []byte("model = 'old'\n"+kept), 0o600))
+	require.NoError(t, os.WriteFile(folders.UserFile(), []byte("model = 'old'\nbase_url = 'http://old'\n"+kept), 0o600))
 	path, err := folders.SaveProvider("ollama", "")
 	require.NoError(t, err)
 	saved, err := os.ReadFile(path)
 	require.NoError(t, err)
-	assert.Equal(t, "provider = \"ollama\"\n"+kept, string(saved))
+	assert.Equal(t, "provider = \"ollama\"\n# base_url = 'http://old'\n"+kept, string(saved))
 }

@@ -53,11 +53,11 @@ func load(ctx context.Context, in config.Input, ask permit.Prompt) (*config.Sett
 	if untrusted == nil {
 		return s, err
 	}
-	question := "This project has settings that apply only if you trust it:\n"
+	lines := []string{"This project has settings that apply only if you trust it:"}
 	for _, v := range untrusted.Values {
-		question += fmt.Sprintf("    %s = %s (%s)\n", v.Name, v.Text, v.Source)
+		lines = append(lines, fmt.Sprintf("    %s = %s (%s)", v.Name, v.Text, v.Source))
 	}
-	answer, askErr := ask(ctx, question+"Trust it? [y/N] ")
+	answer, askErr := ask(ctx, strings.Join(lines, "\n")+"\nTrust it? [y/N] ")
 	if askErr != nil || !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
 		return s, unanswered(askErr, err)
 	}

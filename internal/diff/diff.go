@@ -27,7 +27,8 @@ func Unified(oldName, newName, before, after string) string {
 	start, end := sharedLines(before, after)
 	skipped := strings.Count(before[:start], "\n")
 	out := string(diff.Diff("a", []byte(before[start:len(before)-end]), "b", []byte(after[start:len(after)-end])))
-	hunks := hunkStart.ReplaceAllStringFunc(out[strings.Index(out, "@@"):], func(header string) string {
+	_, hunks, _ := strings.Cut(out, "+++ b\n")
+	hunks = hunkStart.ReplaceAllStringFunc(hunks, func(header string) string {
 		m := hunkStart.FindStringSubmatch(header)
 		from, _ := strconv.Atoi(m[1])
 		to, _ := strconv.Atoi(m[3])

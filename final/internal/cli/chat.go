@@ -116,7 +116,7 @@ func (c *chat) inLines(ctx context.Context, settings *config.Settings, user *con
 		defer c.sayHowToResume(talk)
 		running, quit := context.WithCancel(ctx)
 		defer quit()
-		lines := lineMode{user, talk, slash.New(talk), quit}
+		lines := lineMode{user, talk, slash.New(talk), quit, !isTerminal(c.In)}
 		if history := talk.Session().Messages(); len(history) > 0 {
 			lines.PrintHistory(history)
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/rung/rung/ch06-testing/rig"
 	"github.com/rung/rung/final/internal/conversation"
 	"github.com/rung/rung/final/internal/jsonl"
+	"github.com/rung/rung/final/internal/slash"
 	"github.com/rung/rung/internal/plain"
 )
 
@@ -24,6 +25,8 @@ const maxPrompt = 16 << 20
 // headless takes one turn with nobody to ask. Stdout gets only the answer, or
 // only JSON; whatever is for a person goes to stderr.
 func (c *chat) headless(ctx context.Context) error {
+	ctx, stop := interruptible(ctx)
+	defer stop()
 	events := jsonl.NewWriter(c.Out)
 	answer, sessionID, err := c.oneTurn(ctx, events)
 	switch text := strings.TrimSpace(answer.Text()); {
@@ -40,7 +43,7 @@ func (c *chat) headless(ctx context.Context) error {
 }
 
 func (c *chat) oneTurn(ctx context.Context, events *jsonl.Writer) (answer llm.Message, sessionID string, err error) {
-	piped, err := c.pipedInput()
+	piped, err := c.pipedInput(ctx)
 	if err != nil {
 		return answer, "", err
 	}
@@ -51,14 +54,16 @@ func (c *chat) oneTurn(ctx context.Context, events *jsonl.Writer) (answer llm.Me
 	progress := console.New(nil, c.Err)
 	err = c.converse(settings, progress, nil, func(talk *conversation.Conversation, _ *rig.Rig) error {
 		c.announce(talk.Notices())
-		prompt, err := talk.Compose(c.prompt) // an @ in the piped text is only text
+		text, err := slash.New(talk).Expand(c.prompt)
 		if err != nil {
 			return usage(err)
 		}
-		prompt.Parts[0] = llm.Text(strings.Trim(c.prompt+"\n\n"+piped, "\r\n"))
+		prompt, err := talk.Compose(text) // an @ in the piped text is only text
+		if err != nil {
+			return usage(err)
+		}
+		prompt.Parts[0] = llm.Text(strings.Trim(text+"\n\n"+piped, "\r\n"))
 
-		ctx, stop := interruptible(ctx)
-		defer stop()
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		if c.json {
@@ -101,11 +106,20 @@ func (c *chat) allButTheAnswer(progress *console.Console) func(event.Envelope) {
 	}
 }
 
-func (c *chat) pipedInput() (string, error) {
+func (c *chat) pipedInput(ctx context.Context) (string, error) {
 	var piped []byte
 	if !isTerminal(c.In) {
 		var err error
-		piped, err = io.ReadAll(io.LimitReader(c.In, maxPrompt+1))
+		read := make(chan struct{})
+		go func() {
+			defer close(read)
+			piped, err = io.ReadAll(io.LimitReader(c.In, maxPrompt+1))
+		}()
+		select {
+		case <-read:
+		case <-ctx.Done():
+			return "", ctx.Err()
+		}
 		if err != nil && len(piped) > 0 { // with no input at all, stdin may simply be closed
 			return "", fmt.Errorf("reading the piped input: %w", err)
 		}

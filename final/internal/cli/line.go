@@ -11,6 +11,7 @@ import (
 	"github.com/rung/rung/ch02-loop/console"
 	"github.com/rung/rung/ch02-loop/event"
 	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch04-safety/permit"
 	"github.com/rung/rung/final/internal/front"
 )
 
@@ -21,11 +22,15 @@ type lineMode struct {
 	talk     front.Conversation
 	commands front.Commands
 	quit     func()
+	piped    bool
 }
 
 func (l lineMode) Run(ctx context.Context, typed llm.Message) (llm.Message, error) {
 	text := typed.Text()
 	if command, ok := strings.CutPrefix(text, "!"); ok {
+		if l.piped && l.talk.Status().Mode != permit.Full { // "cat notes.md | rung" is an easy slip
+			return llm.Message{}, errors.New("a piped line that starts with ! is run only in full mode; to give piped text to the model, use -p")
+		}
 		result, err := l.talk.Shell(ctx, command)
 		l.Print(result.Parts.Text())
 		return llm.Message{}, err

@@ -26,8 +26,8 @@ func (c *Conversation) Resume(id string) error {
 	return c.takeUp(persist.Resume(c.store, c.Settings().Folders.Workspace, id))
 }
 
-// Fork goes on in a copy of this session, up to a message or, with 0, whole.
-func (c *Conversation) Fork(at int) error { return c.takeUp(c.store.Fork(c.Session().ID(), at)) }
+// Fork goes on in a copy of this session.
+func (c *Conversation) Fork() error { return c.takeUp(c.store.Fork(c.Session().ID(), 0)) }
 
 func (c *Conversation) takeUp(log *session.Session, err error) error {
 	if err != nil {
@@ -39,7 +39,7 @@ func (c *Conversation) takeUp(log *session.Session, err error) error {
 	}
 	c.mu.Lock()
 	previous := c.loop
-	c.loop, c.notes = next, nil
+	c.loop = next
 	c.mu.Unlock()
 	if previous == nil {
 		return nil

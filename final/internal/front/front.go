@@ -5,6 +5,7 @@ package front
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/rung/rung/ch02-loop/agent"
 	"github.com/rung/rung/ch02-loop/llm"
@@ -86,9 +87,9 @@ type Todo struct {
 func (Todos) Kind() string { return "todos" }
 
 func (t Todos) String() string {
-	var text string
+	var text strings.Builder
 	for _, item := range t.Items {
-		text += map[string]string{"todo": "[ ] ", "doing": "[>] ", "done": "[x] "}[item.Status] + item.Text + "\n"
+		text.WriteString(map[string]string{"todo": "[ ] ", "doing": "[>] ", "done": "[x] "}[item.Status] + item.Text + "\n")
 	}
-	return text
+	return text.String()
 }

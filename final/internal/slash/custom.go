@@ -26,6 +26,9 @@ func withCustom(commands []command, f config.Folders) (_ []command, warnings []s
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
 			name, isMarkdown := strings.CutSuffix(strings.ToLower(entry.Name()), ".md")
+			if entry.IsDir() {
+				warnings = append(warnings, filepath.Join(dir, entry.Name())+" is skipped: commands in subfolders are not read")
+			}
 			if !isMarkdown {
 				continue
 			}
@@ -35,7 +38,7 @@ func withCustom(commands []command, f config.Folders) (_ []command, warnings []s
 			case i > 0 && !staysIn(f.Workspace, path):
 				err = errors.New("it leads outside the project, or to a secret file")
 			case !commandLine.MatchString("/"+name) || strings.Contains(name, " "):
-				err = errors.New("a command's name is letters, digits, - and _")
+				err = errors.New("a command's name is letters, digits, and . - _")
 			case slices.ContainsFunc(commands, func(c command) bool { return c.name == name }):
 				err = fmt.Errorf("there is already a /%s", name)
 			}

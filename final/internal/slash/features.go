@@ -40,6 +40,9 @@ func listJobs(c *call) error {
 }
 
 func remembered(c *call) error {
+	if slices.Contains(c.talk.Settings().Disabled, "memory") {
+		return errors.New(`memory is switched off by the setting "disable"`)
+	}
 	loaded, notes := c.talk.Memory()
 	switch verb, text, _ := strings.Cut(c.argument, " "); verb {
 	case "":
@@ -64,10 +67,11 @@ func remembered(c *call) error {
 // withSkills lets the user start a skill by its name.
 func withSkills(commands []command, set *skills.Set) []command {
 	for _, skill := range set.List() {
-		if slices.ContainsFunc(commands, func(c command) bool { return c.name == skill.Name }) {
+		name := strings.ToLower(skill.Name)
+		if slices.ContainsFunc(commands, func(c command) bool { return c.name == name }) {
 			continue
 		}
-		commands = append(commands, command{name: skill.Name, usage: "[TEXT]", summary: plain.Line(skill.Description, 60), run: func(c *call) error {
+		commands = append(commands, command{name: name, usage: "[TEXT]", summary: plain.Line(skill.Description, 60), run: func(c *call) error {
 			text, err := set.Load(skill.Name)
 			if err == nil {
 				c.outcome.Prompt = strings.TrimSpace(text + "\n\n" + c.argument)

@@ -78,10 +78,10 @@ func fork(c *call) error {
 	if original.LastID() == 0 {
 		return errEmpty
 	}
-	if err := c.talk.Fork(0); err != nil {
+	if err := c.talk.Fork(); err != nil {
 		return err
 	}
-	c.printf("This is now session %s, a copy of %s.", c.talk.Session().ID(), original.ID())
+	c.printf("This is now session %s, a copy of %s. /diff and /rewind here cover only the files changed from now on.", c.talk.Session().ID(), original.ID())
 	return nil
 }
 

@@ -80,10 +80,25 @@ func (r *Registry) commands() []command {
 	return commands
 }
 
-var commandLine = regexp.MustCompile(`(?s)^/([\pL\pN_-]+)(?:\s+(.*))?$`)
+var commandLine = regexp.MustCompile(`(?s)^/([\pL\pN_][\pL\pN_.-]*)(?:\s+(.*))?$`)
 
 // Is reports whether line is a command. "/etc/hosts is empty" is a prompt.
 func (r *Registry) Is(line string) bool { return commandLine.MatchString(strings.TrimSpace(line)) }
+
+// Expand returns the prompt that one of the user's commands or skills stands
+// for, and any other line as it is. It is for where there is no screen.
+func (r *Registry) Expand(line string) (string, error) {
+	if m := commandLine.FindStringSubmatch(strings.TrimSpace(line)); m != nil {
+		for _, command := range r.commands()[len(builtIn()):] {
+			if command.name == strings.ToLower(m[1]) {
+				c := &call{argument: m[2]}
+				err := command.run(c)
+				return c.outcome.Prompt, err
+			}
+		}
+	}
+	return line, nil
+}
 
 // Complete returns the ways to finish line.
 func (r *Registry) Complete(line string) (choices []front.Choice) {

@@ -96,6 +96,10 @@ func (m *model) hearInner(envelope event.Envelope) bool {
 	switch c := m.progress.calls[i]; e := envelope.Event.(type) {
 	case agent.ToolStart:
 		c.inner, c.doing = append(c.inner, e.Call.ID), e.Call.Name+" "+subject(e.Call)
+	case agent.ToolEnd: // what it reads is its own affair, but not what it changes
+		if e.Result.Display.Diff != "" || e.Call.Name == "run_command" {
+			m.printBlock(resultRows(e.Call, e.Result, "by a sub-agent", m.width)...)
+		}
 	case llm.ReasoningDelta:
 		c.doing = "thinking"
 	case llm.TextDelta:

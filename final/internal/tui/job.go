@@ -12,6 +12,7 @@ import (
 	"github.com/rung/rung/ch02-loop/event"
 	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/final/internal/front"
+	"github.com/rung/rung/internal/plain"
 )
 
 // A job is the one thing that is running: a turn, a slash command or a !command.
@@ -34,7 +35,8 @@ func (m *model) submit(line string) {
 	command, isShell := strings.CutPrefix(line, "!")
 	isPrompt := !isShell && !m.commands.Is(line)
 	switch {
-	case m.job != nil && (!isPrompt || !m.job.turn):
+	// A prompt must not overtake a command: "/mode plan" has to come before the work that it is meant for.
+	case m.job != nil && (!isPrompt || !m.job.turn || m.steering() < len(m.queue)):
 		m.queue = append(m.queue, queued{typed: line})
 	case isPrompt:
 		m.send(line, true)
@@ -68,6 +70,9 @@ func (m *model) send(text string, echo bool) {
 	default:
 		if echo {
 			m.printPrompt(text)
+		}
+		if n := len(prompt.Parts) - 1; n > 0 {
+			m.print(faint("  " + plain.Count(n, "attachment")))
 		}
 		m.startTurn(prompt)
 	}
@@ -131,6 +136,7 @@ func (m *model) finish(outcome front.Outcome, err error) {
 		for _, q := range slices.Backward(queue) {
 			m.editor.restore(q.typed)
 		}
+		m.editor.restore(outcome.Draft)
 		return
 	}
 	m.editor.restore(outcome.Draft)
