@@ -1,0 +1,39 @@
+//go:build integration && unix
+
+package main
+
+import (
+	"io"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestAHandoutWorksWithNoNetwork(t *testing.T) {
+	out := filepath.Join(t.TempDir(), "my handout")
+	h := handout{root, out, []string{runtime.GOOS + "/" + runtime.GOARCH}, []string{"ch01-map"}, io.Discard}
+	require.NoError(t, h.make())
+	assert.FileExists(t, filepath.Join(out, "README.txt"))
+
+	// The only source of modules is the one that the README's own lines set.
+	setup := regexp.MustCompile(`export GOPROXY.*\n.*`).Find(readme)
+	require.NotEmpty(t, setup)
+	offline := []string{
+		"GOMODCACHE=" + t.TempDir(), "GOFLAGS=-modcacherw", "GOENV=off", "GOPROXY=off", "GOPRIVATE=", "GONOPROXY=",
+		"RUNG_HOME=" + t.TempDir(), "RUNG_PROVIDER=practice",
+	}
+	for command, want := range map[string]string{
+		`go run ./ch01-map -playground -p "read go.mod"`:                "module stats",
+		`../bin/*/ch01-map -playground -p "read go.mod"`:                "module stats",
+		`go list -deps -test work`:                                      "modernc.org/sqlite",
+		`for d in */exercises; do go -C $d list -deps -test work; done`: "go-openai",
+	} {
+		got, err := output(out, offline, "sh", "-ec", string(setup)+"\n"+command)
+		require.NoError(t, err, command)
+		assert.Contains(t, got, want, command)
+	}
+}
