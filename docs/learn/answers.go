@@ -26,7 +26,7 @@ func (c *course) hint(e exercise) error {
 	if given < len(hints) {
 		c.say("%s", c.faint("Ask again for the next."))
 	} else {
-		c.say("That was the last. After it comes: %s solution %s", self, e.id)
+		c.say("That was the last. After it comes: %s solution %s", c.self(), e.id)
 	}
 	return errors.Join(c.note(strconv.Itoa(given), e.id, "hints"), c.note(e.id, "last"))
 }

@@ -25,14 +25,14 @@ func (c *course) check(ctx context.Context, e exercise) error {
 	if !v.passed {
 		c.say("\nNot yet.")
 		c.locate(e)
-		c.say("  help  %s hint %s", self, e.id)
+		c.say("  help  %s hint %s", c.self(), e.id)
 		return errShown
 	}
 	c.say("\n%s", c.bold(e.id+" is done."))
 	if exists(filepath.Join(e.dir, "main.go")) {
-		c.say("  see it at work     %s run %s -playground", self, e.id)
+		c.say("  see it at work     %s run %s -playground", c.self(), e.id)
 	}
-	c.say("  compare with ours  %s solution %s\n", self, e.id)
+	c.say("  compare with ours  %s solution %s\n", c.self(), e.id)
 	c.pointOn()
 	return nil
 }

@@ -81,6 +81,24 @@ func (e exercise) digest(dir string) string {
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
+// here spells a path below the root as the learner would type it, from where they stand.
+func (c *course) here(name string) string {
+	relative, _ := filepath.Rel(c.cwd, filepath.Join(c.root, name)) // cwd is at or below root
+	return filepath.ToSlash(relative)
+}
+
+// self is the command that starts this program again.
+func (c *course) self() string {
+	if os.Args[0] == "learn" { // it has been installed
+		return "learn"
+	}
+	dir := c.here("docs/learn")
+	if !strings.HasPrefix(dir, ".") {
+		dir = "./" + dir
+	}
+	return "go run " + dir
+}
+
 // find takes an id, or the name or path of an exercise's folder.
 func (c *course) find(id string) (exercise, error) {
 	var ids []string

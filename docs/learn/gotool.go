@@ -46,7 +46,7 @@ func judge(ctx context.Context, dir string) (verdict, error) {
 // run starts the exercise's agent where the learner stands, with the learner's settings.
 func (c *course) run(ctx context.Context, e exercise, flags []string) error {
 	if !exists(filepath.Join(e.dir, "main.go")) {
-		return fmt.Errorf("%s has no agent to run; try: %s check %s", e.id, self, e.id)
+		return fmt.Errorf("%s has no agent to run; try: %s check %s", e.id, c.self(), e.id)
 	}
 	program := c.state(e.id, "agent.exe") // Windows needs the ending, and no other system minds
 	if output, err := goCommand(ctx, e.dir, "build", "-buildvcs=false", "-o", program, ".").CombinedOutput(); err != nil {

@@ -100,11 +100,14 @@ func TestFromStarterToDone(t *testing.T) {
 }
 
 func TestHintsComeInStages(t *testing.T) {
+	t.Parallel()
 	r := newRepo(t)
 	out, err := r.learnIn(second, "hint")
 	require.NoError(t, err)
 	assert.Contains(t, out, "2.1 The answer\n\nHint 1 of 2: Size\n\nIt is small.")
 	assert.NotContains(t, out, "even")
+	out, _ = r.learnIn(second)
+	assert.Contains(t, out, "edit  answer.go\n  then  go run ../../../docs/learn check 2.1", "paths start where the learner stands")
 	assert.Contains(t, r.learn(), "Next: 2.1", "a latecomer is not sent back")
 	assert.Contains(t, r.learn("hint"), "It is even.")
 	assert.Contains(t, r.learn("hint"), "That was the last.")

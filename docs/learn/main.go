@@ -83,7 +83,7 @@ func learn(ctx context.Context, dir string, out screen, args []string) error {
 		}
 	case "solution", "reset", "run":
 		if len(args) == 0 {
-			return fmt.Errorf("say which exercise, as in: %s %s 2.3", self, name)
+			return fmt.Errorf("say which exercise, as in: %s %s 2.3", c.self(), name)
 		}
 	default:
 		return fmt.Errorf("there is no command %q\n\n%s", name, usage)

@@ -38,7 +38,7 @@ func (c *course) preflight(ctx context.Context) error {
 		{name: "Sandbox", try: sandbox, optional: true,
 			mend: "Optional: no exercise needs it. docs/sandbox.md says how to get one, and what changes without it."},
 		{name: "Build", try: c.warm, builds: true,
-			mend: "If you have edited that code, \"git diff\" shows how, and \"" + self + " reset ID\" restores an exercise."},
+			mend: "If you have edited that code, \"git diff\" shows how, and \"" + c.self() + " reset ID\" restores an exercise."},
 	})
 }
 
@@ -64,7 +64,7 @@ func (c *course) probeAll(ctx context.Context, probes []probe) (outcome error) {
 	if outcome != nil {
 		c.say("\nMend what is marked, and run this again.")
 	} else {
-		c.say("\nThis computer is ready, and from here on needs no network and no key. Start with: %s", self)
+		c.say("\nThis computer is ready, and from here on needs no network and no key. Start with: %s", c.self())
 	}
 	return outcome
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // Progress is a few one-line notes in a folder that git ignores. Losing it loses no work.
@@ -62,7 +61,7 @@ func (c *course) list() error {
 	}
 	c.say("")
 	c.pointOn()
-	c.say("\n%s", c.faint("Also: watch, hint, solution, reset, run, preflight. \""+self+" help\" explains them."))
+	c.say("\n%s", c.faint("Also: watch, hint, solution, reset, run, preflight. \""+c.self()+" help\" explains them."))
 	return nil
 }
 
@@ -82,10 +81,12 @@ func (c *course) pointOn() {
 	}
 	c.say("Next: %s (about %d minutes)", c.bold(e.id+" "+e.title), e.minutes)
 	c.locate(e)
-	c.say("  then  %s check %s", self, e.id)
+	c.say("  then  %s check %s", c.self(), e.id)
 }
 
 func (c *course) locate(e exercise) {
-	c.say("  read  %s/README.md", e.shown)
-	c.say("  edit  %s/%s", e.shown, strings.Join(e.files, ", "))
+	c.say("  read  %s", c.here(e.shown+"/README.md"))
+	for _, name := range e.files {
+		c.say("  edit  %s", c.here(e.shown+"/"+name))
+	}
 }

@@ -8,9 +8,6 @@ import (
 	"strings"
 )
 
-// self is how the learner starts this program.
-const self = "go run ./docs/learn"
-
 // A screen is the output. A terminal gets colour.
 type screen struct {
 	io.Writer

@@ -24,13 +24,10 @@ func main() {
 type shown struct{ agent.Tools }
 
 func (s shown) Call(ctx context.Context, call llm.Call) (llm.Result, error) {
-	ctx = event.InCall(ctx, call.ID)
 	event.Emit(ctx, agent.ToolStart{Call: call})
 	result, err := s.Tools.Call(ctx, call)
-	if err != nil {
-		event.Emit(ctx, agent.ToolEnd{Call: call, Result: llm.Failure(err.Error())})
-	} else {
-		event.Emit(ctx, agent.ToolEnd{Call: call, Result: result})
+	if err == nil {
+		event.Emit(ctx, agent.Added{Message: call.Answer(result)}) // as it is about to be
 	}
 	return result, err
 }
