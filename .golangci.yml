@@ -27,6 +27,10 @@ linters:
       disable: [require-error]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # A starter has yet to use what it is given.
+      - { path: /exercises/, linters: [revive], text: unused-parameter }
+      - { path: /exercises/, linters: [unparam] }
 
 formatters:
   enable: [gofmt, goimports]
