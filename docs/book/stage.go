@@ -27,7 +27,8 @@ func newBook(repo fs.FS, contents string) (*book, error) {
 		case pattern == "" || pattern[0] == '#':
 			b.summary += line
 		default:
-			if err := b.list(line[:strings.Index(line, pattern)], pattern); err != nil {
+			bullet, _, _ := strings.Cut(line, pattern)
+			if err := b.list(bullet, pattern); err != nil {
 				return nil, fmt.Errorf("contents.txt: %w", err)
 			}
 		}
