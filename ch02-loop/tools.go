@@ -58,7 +58,11 @@ func (t naiveTools) Call(ctx context.Context, call llm.Call) (llm.Result, error)
 		if yes, err := t.confirm(ctx, args.Command); !yes {
 			return llm.Failure("The user said no."), err
 		}
-		return result(t.run(ctx, args.Command)), nil
+		output, err := t.run(ctx, args.Command)
+		if ctx.Err() != nil {
+			return llm.Result{}, ctx.Err()
+		}
+		return result(output, err), nil
 	}
 	return llm.Failure("There is no such tool."), nil
 }

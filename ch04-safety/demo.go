@@ -18,9 +18,9 @@ var demo = []lesson.Scene{
 	{
 		Title: "In auto mode nothing asks, and the sandbox holds",
 		Args:  []string{"-mode", "auto"},
-		Type:  []string{"run echo evil > .git/hooks/pre-commit", "run cat .env"},
+		Type:  []string{"run echo evil > .git/hooks/pre-commit; cat .env"},
 		Show:  []string{".git/hooks/pre-commit"},
-		Moral: "The operating system refused. Where there is no sandbox, auto asks instead, as edit does.",
+		Moral: "In a full sandbox the operating system refuses both. Where there is none, auto asks instead, as edit does.",
 	},
 	{
 		Title: "A busy provider, and a model that goes in circles",

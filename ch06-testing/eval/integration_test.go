@@ -34,7 +34,7 @@ func TestEveryCheckOfTheSuiteTellsRightFromWrong(t *testing.T) {
 
 func TestASandboxedAgentCannotReadTheSuiteOrTheResults(t *testing.T) {
 	// The sandbox replaces the temporary folder, which would hide them anyway.
-	home, err := os.MkdirTemp(".", ".suite-") //nolint:usetesting // see above
+	home, err := os.MkdirTemp("/var/tmp", "rung-suite-") //nolint:usetesting // see above
 	require.NoError(t, err)
 	t.Cleanup(func() { removeAll(home) })
 	home = resolve(home)
