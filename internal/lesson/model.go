@@ -33,7 +33,17 @@ func (s Session) Connect(offline Offline) (Model, error) {
 		return Model{connect.Endpoint{BaseURL: offline.BaseURL(), Model: "practice"}, offline}, nil
 	}
 	s.Announce(endpoint.String())
-	return Model{endpoint, http.DefaultTransport}, nil
+	return Model{endpoint, redialing{}}, nil
+}
+
+// redialing lets net/http send a request again when the server has just closed
+// the kept connection that it went out on, as llama.cpp does.
+type redialing struct{}
+
+func (redialing) RoundTrip(req *http.Request) (*http.Response, error) {
+	req = req.Clone(req.Context())
+	req.Header["Idempotency-Key"] = nil // marks the request, and is not sent
+	return http.DefaultTransport.RoundTrip(req)
 }
 
 // CommandEnv returns the environment for the commands that the model runs.

@@ -124,6 +124,18 @@ func TestRequestsShareAConnection(t *testing.T) {
 	assert.Less(t, len(from), 3)
 }
 
+func TestAKeptConnectionThatTheServerClosesIsReplaced(t *testing.T) {
+	hangUp := func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
+	server := llmtest.NewServer(t, llmtest.Body(200, delta(`{"content":"one"}`)+stop), hangUp, llmtest.Say("two"))
+	oneConnection := &http.Transport{MaxConnsPerHost: 1}
+	defer oneConnection.CloseIdleConnections()
+	model := connect(t, chat.Config{BaseURL: server.URL, Transport: oneConnection})
+	for range 2 {
+		_, _, err := ask(model, hello)
+		require.NoError(t, err)
+	}
+}
+
 func TestABrokenHistoryIsNotSent(t *testing.T) {
 	dangling := llm.Message{Role: llm.Assistant, Parts: llm.Parts{llm.Call{ID: "a"}}}
 	_, _, err := ask(connect(t, chat.Config{BaseURL: llmtest.NewServer(t).URL}), llm.Request{Messages: []llm.Message{dangling}})

@@ -98,6 +98,9 @@ func (c *Client) address(req *http.Request) {
 	req.URL.RawQuery = c.base.RawQuery
 	req.Header.Del("Connection") // not allowed in HTTP/2
 	req.Header.Set("User-Agent", "rung")
+	// llama.cpp closes a kept connection as the next request goes out. This entry
+	// is not sent; it lets net/http send that request again on a new connection.
+	req.Header["Idempotency-Key"] = nil
 	if c.api == Messages {
 		req.Header.Del("Authorization")
 		req.Header.Set("Anthropic-Version", "2023-06-01")
