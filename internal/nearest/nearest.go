@@ -2,6 +2,7 @@
 package nearest
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -16,6 +17,9 @@ func Name(name string, candidates []string) string {
 		score := Similarity(name, lower)
 		if min(len(name), len(lower)) >= 3 && (strings.Contains(name, lower) || strings.Contains(lower, name)) {
 			score = max(score, 0.7) // file_path for path, read for read_file
+		}
+		if slices.Equal(slices.Sorted(slices.Values([]byte(name))), slices.Sorted(slices.Values([]byte(lower)))) {
+			score = max(score, 0.6) // form for from
 		}
 		if score > bestScore {
 			best, bestScore = candidate, score
