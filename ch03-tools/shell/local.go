@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"sync"
 	"time"
+
+	"github.com/rung/rung/internal/child"
 )
 
 // drain is how long output may keep coming once the program has exited.
@@ -30,7 +32,7 @@ func (l *Local) Run(ctx context.Context, c Command) (Exit, error) {
 	}
 	cmd := exec.Command(c.Args[0], c.Args[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.Dir, append([]string{}, c.Env...), writer, writer
-	family, err := startTree(cmd)
+	family, err := child.StartTree(cmd)
 	_ = writer.Close()
 	if err != nil {
 		_ = reader.Close()
@@ -52,7 +54,7 @@ func (l *Local) Run(ctx context.Context, c Command) (Exit, error) {
 	select {
 	case <-exited:
 	case <-ctx.Done():
-		family.end()
+		family.End()
 		<-exited
 	}
 	select {
@@ -61,8 +63,8 @@ func (l *Local) Run(ctx context.Context, c Command) (Exit, error) {
 	}
 	out.shut()
 
-	exit := Exit{Code: exitCode(cmd.ProcessState)}
-	if ctx.Err() == nil && family.alive() {
+	exit := Exit{Code: child.ExitCode(cmd.ProcessState)}
+	if ctx.Err() == nil && family.Alive() {
 		exit.Note = "What it left in the background runs until this conversation ends; redirect its output to a file to see it"
 	}
 	l.watch(family)
@@ -71,7 +73,7 @@ func (l *Local) Run(ctx context.Context, c Command) (Exit, error) {
 
 // watch ends a tree at Close. It forgets one that has ended by itself, since
 // the system may then give its id to a stranger.
-func (l *Local) watch(family tree) {
+func (l *Local) watch(family child.Tree) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closing == nil {
@@ -79,11 +81,11 @@ func (l *Local) watch(family tree) {
 	}
 	closing := l.closing
 	l.watchers.Go(func() {
-		defer family.release()
-		for family.alive() {
+		defer family.Release()
+		for family.Alive() {
 			select {
 			case <-closing:
-				family.end()
+				family.End()
 				return
 			case <-time.After(time.Second):
 			}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/ch03-tools/tool"
+	"github.com/rung/rung/internal/child"
 )
 
 const (
@@ -65,7 +66,7 @@ type Config struct {
 
 // Tool returns run_command. Its time limit is kept by [tool.Timeout].
 func Tool(c Config) tool.Tool {
-	s := &session{Config: c, shell: findShell()}
+	s := &session{Config: c, shell: child.FindShell()}
 	switch {
 	case c.Outside != nil && c.Background != nil:
 		return define(s, func(a allArgs) allArgs { return a })
@@ -80,7 +81,7 @@ func Tool(c Config) tool.Tool {
 func define[A any](s *session, widen func(A) allArgs) tool.Tool {
 	return tool.New(tool.Func[A]{
 		Name: "run_command",
-		Description: "Run a " + s.shell.name + " command in the workspace, to build, test, move or delete, and get its output and exit status. " +
+		Description: "Run a " + s.shell.Name + " command in the workspace, to build, test, move or delete, and get its output and exit status. " +
 			"Each call is a new shell, with no input and no terminal.",
 		Effect: func(a A) tool.Effect { return s.effect(widen(a)) },
 		Run:    func(ctx context.Context, a A) (llm.Result, error) { return s.run(ctx, widen(a)) },
@@ -89,7 +90,7 @@ func define[A any](s *session, widen func(A) allArgs) tool.Tool {
 
 type session struct {
 	Config
-	shell program
+	shell child.Shell
 }
 
 func (s *session) effect(a allArgs) tool.Effect {
@@ -97,7 +98,7 @@ func (s *session) effect(a allArgs) tool.Effect {
 	if a.Timeout > 0 {
 		timeout = time.Duration(min(a.Timeout, int(maxTimeout.Seconds()))) * time.Second
 	}
-	return tool.Effect{Command: a.Command, Shell: s.shell.name, Unconfined: a.Outside, Timeout: timeout}
+	return tool.Effect{Command: a.Command, Shell: s.shell.Name, Unconfined: a.Outside, Timeout: timeout}
 }
 
 func (s *session) run(ctx context.Context, a allArgs) (llm.Result, error) {
@@ -111,7 +112,7 @@ func (s *session) run(ctx context.Context, a allArgs) (llm.Result, error) {
 	if a.Outside {
 		runner = s.Outside
 	}
-	command := Command{Args: s.shell.args(a.Command), Dir: s.Dir, Env: slices.Concat(s.Env, unattended())}
+	command := Command{Args: s.shell.Args(a.Command), Dir: s.Dir, Env: slices.Concat(s.Env, unattended())}
 	if a.Background {
 		return s.Background(ctx, runner, command, a.Command)
 	}

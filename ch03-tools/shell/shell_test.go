@@ -3,9 +3,7 @@ package shell
 import (
 	"bufio"
 	"context"
-	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -22,6 +20,7 @@ import (
 
 	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/ch03-tools/tool"
+	"github.com/rung/rung/internal/child"
 )
 
 // TestMain lets this binary be a long-lived child. It holds a connection to the
@@ -58,7 +57,7 @@ func requireDead(t *testing.T, conn net.Conn) {
 }
 
 func local(t *testing.T) Config {
-	if findShell().name == "powershell" {
+	if child.FindShell().Name == "powershell" {
 		t.Skip("these commands are for a POSIX shell")
 	}
 	runner := new(Local)
@@ -153,30 +152,8 @@ func TestWhatACallDeclares(t *testing.T) {
 	c.Outside = fakeRunner(func(Command) { ran = "outside" })
 	action, err := Tool(c).Bind(`{"command":"x","timeout_seconds":5,"outside_sandbox":true}`)
 	require.NoError(t, err)
-	assert.Equal(t, tool.Effect{Command: "x", Shell: findShell().name, Unconfined: true, Timeout: 5 * time.Second}, action.Effect)
+	assert.Equal(t, tool.Effect{Command: "x", Shell: child.FindShell().Name, Unconfined: true, Timeout: 5 * time.Second}, action.Effect)
 	_, err = action.Run(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, "outside", ran)
-}
-
-func TestWindowsPrefersGitBashAndNeverWSL(t *testing.T) {
-	root := t.TempDir()
-	installed := map[string]string{"bash": "wsl", "pwsh": "pwsh.exe"}
-	look := func(name string) (string, error) {
-		if path, ok := installed[name]; ok {
-			return path, nil
-		}
-		return "", errors.New("not found")
-	}
-	getenv := func(string) string { return root }
-	assert.Equal(t, program{"powershell", "pwsh.exe"}, findWindowsShell(look, getenv))
-
-	bash := filepath.Join(root, "tools", "bin", "bash.exe")
-	installed["git"], installed[bash] = filepath.Join(root, "tools", "cmd", "git.exe"), bash
-	assert.Equal(t, program{"bash", bash}, findWindowsShell(look, getenv))
-
-	args := program{"powershell", "pwsh.exe"}.args(`echo "a"`)
-	script, err := base64.StdEncoding.DecodeString(args[len(args)-1])
-	require.NoError(t, err)
-	assert.Contains(t, strings.ReplaceAll(string(script), "\x00", ""), "\necho \"a\"\n")
 }

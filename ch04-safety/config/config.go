@@ -47,6 +47,12 @@ type Settings struct {
 	Disabled []string
 
 	Skills []Skill // the project's trusted ones, strongest first
+	// Project holds the text of the project's files that can start programs,
+	// such as ".mcp.json", if the user has trusted them.
+	Project map[string]string
+
+	// Backend names another agent that answers in Rung's place, or is "".
+	Backend string
 
 	// Warnings are lines for the user to read.
 	Warnings []string

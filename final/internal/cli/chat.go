@@ -150,8 +150,13 @@ func (c *chat) converse(s *config.Settings, user *console.Console, approver perm
 	if c.trace {
 		instruments.Transport = user.Trace(instruments.Transport, s.Secrets()...)
 	}
+	extensions, err := c.extensions(s)
+	if err != nil {
+		return err
+	}
+	defer atEnd(extensions.Close)
 	talk, err := conversation.Open(conversation.Config{
-		Settings: s, Input: c.input(), Rig: instruments, Approver: approver, Resume: c.resume, Latest: c.latest,
+		Settings: s, Input: c.input(), Rig: instruments, Approver: approver, Extensions: extensions, Resume: c.resume, Latest: c.latest,
 	})
 	if err != nil {
 		return err

@@ -18,7 +18,8 @@ import (
 	"github.com/rung/rung/ch04-safety/config"
 	"github.com/rung/rung/ch05-persistence/session"
 	"github.com/rung/rung/ch06-testing/eval"
-	"github.com/rung/rung/final/internal/conversation"
+	"github.com/rung/rung/final/internal/extend"
+	"github.com/rung/rung/final/internal/mcp"
 	"github.com/rung/rung/internal/lesson"
 	"github.com/rung/rung/internal/plain"
 )
@@ -43,6 +44,7 @@ func Run(ctx context.Context, p Process) int {
 	v := &invocation{Process: p, settings: map[string][]string{}}
 	root := v.chatCommand()
 	root.AddCommand(v.sessionsCommand(), v.undoCommand(), v.redoCommand(), v.configCommand(), v.trustCommand(), v.evalCommand(), v.doctorCommand(), v.setupCommand())
+	root.AddCommand(v.mcpCommand(), v.lspCommand(), v.serveCommand(), v.attachCommand(), v.acpCommand())
 	root.PersistentFlags().StringVarP(&v.dir, "directory", "C", ".", "work in this `folder`")
 	root.PersistentFlags().BoolVar(&v.json, "json", false, "print JSON")
 	root.SetArgs(append([]string{}, p.Args...)) // given nil, cobra would read os.Args
@@ -90,7 +92,7 @@ func exitStatus(err error) int {
 		return 130
 	case errors.Is(err, budget.ErrLimit):
 		return 3
-	case errors.As(err, new(usageError)), errors.Is(err, eval.ErrUsage), errors.Is(err, conversation.ErrSettings),
+	case errors.As(err, new(usageError)), errors.Is(err, eval.ErrUsage), errors.Is(err, extend.ErrSettings),
 		errors.Is(err, session.ErrNotFound), errors.Is(err, session.ErrAmbiguous):
 		return 2
 	}
@@ -111,6 +113,11 @@ func (v *invocation) takeSettings(cmd *cobra.Command, except ...string) {
 	// These fail only for a flag that was left out.
 	_ = cmd.RegisterFlagCompletionFunc("mode", cobra.FixedCompletions([]string{"plan", "ask", "edit", "auto", "full"}, cobra.ShellCompDirectiveNoFileComp))
 	_ = cmd.RegisterFlagCompletionFunc("provider", v.completeProvider)
+}
+
+// extensions starts the hooks, plugins and servers of a workspace. Those in more are an editor's.
+func (v *invocation) extensions(s *config.Settings, more ...mcp.Server) (*extend.Set, error) {
+	return extend.Start(s, more...)
 }
 
 func (v *invocation) input() config.Input {

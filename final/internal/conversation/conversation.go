@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rung/rung/ch02-loop/event"
 	"github.com/rung/rung/ch02-loop/llm"
@@ -17,6 +18,7 @@ import (
 	"github.com/rung/rung/ch05-persistence/persist"
 	"github.com/rung/rung/ch05-persistence/session"
 	"github.com/rung/rung/ch06-testing/rig"
+	"github.com/rung/rung/final/internal/extend"
 )
 
 // Config is what a conversation is made from.
@@ -26,6 +28,10 @@ type Config struct {
 	Input    config.Input
 	Rig      *rig.Rig
 	Approver permit.Approver // nil if nobody can be asked
+
+	// These may be shared with other conversations, and the caller closes them.
+	Extensions *extend.Set    // nil for none
+	Store      *session.Store // nil for the user's, opened and closed with the conversation
 
 	// Resume is the id of a session to go on with. Latest asks for the workspace's latest.
 	Resume string
@@ -42,6 +48,8 @@ type Conversation struct {
 	store  *session.Store
 	kit    *kit
 
+	servers atomic.Pointer[[]string] // the MCP servers in use
+
 	mu       sync.Mutex
 	settings *config.Settings
 	loop     *loop
@@ -52,29 +60,40 @@ type Conversation struct {
 
 // Open wires a conversation. It starts no process and contacts nothing.
 func Open(c Config) (*Conversation, error) {
+	if c.Extensions == nil {
+		c.Extensions = extend.None(c.Settings)
+	}
 	kit, err := newKit(c)
 	if err != nil {
 		return nil, err
 	}
-	store, err := persist.Open(c.Settings.Folders)
-	if err != nil {
-		return nil, errors.Join(err, kit.close())
+	talk := &Conversation{config: c, store: c.Store, kit: kit, settings: c.Settings}
+	if c.Store == nil {
+		if talk.store, err = persist.Open(c.Settings.Folders); err != nil {
+			return nil, errors.Join(err, kit.close())
+		}
 	}
-	talk := &Conversation{config: c, store: store, kit: kit, settings: c.Settings}
 	if c.Latest || c.Resume != "" {
 		err = talk.Resume(c.Resume)
 	} else {
 		err = talk.New()
 	}
 	if err != nil {
-		return nil, errors.Join(err, kit.close(), store.Close())
+		return nil, errors.Join(err, kit.close(), talk.closeStore())
 	}
 	return talk, nil
 }
 
 // Close ends every process that the conversation started.
 func (c *Conversation) Close() error {
-	return errors.Join(c.kit.close(), c.current().close(), c.store.Close())
+	return errors.Join(c.kit.close(), c.current().close(), c.closeStore())
+}
+
+func (c *Conversation) closeStore() error {
+	if c.config.Store != nil {
+		return nil
+	}
+	return c.store.Close()
 }
 
 func (c *Conversation) current() *loop {
@@ -86,6 +105,7 @@ func (c *Conversation) current() *loop {
 // Run takes a turn.
 func (c *Conversation) Run(ctx context.Context, prompt llm.Message) (llm.Message, error) {
 	l := c.current()
+	c.config.Extensions.MCP.Wait(ctx)
 	for _, text := range c.news(l.log) {
 		if err := l.log.Append(note(text)); err != nil {
 			return llm.Message{}, err

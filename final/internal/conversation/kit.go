@@ -10,7 +10,9 @@ import (
 	"github.com/rung/rung/ch03-tools/tool"
 	"github.com/rung/rung/ch04-safety/config"
 	"github.com/rung/rung/ch04-safety/setup"
+	"github.com/rung/rung/final/internal/extend"
 	"github.com/rung/rung/final/internal/fetch"
+	"github.com/rung/rung/final/internal/harness"
 	"github.com/rung/rung/final/internal/jobs"
 	"github.com/rung/rung/final/internal/memory"
 	"github.com/rung/rung/final/internal/skills"
@@ -24,6 +26,7 @@ func switchable() []string {
 	return []string{
 		"read_file", "write_file", "edit_file", "list_dir", "glob", "grep", "run_command",
 		"agent", "todo", "web_fetch", "remember", "jobs", "memory", "skills", "commands", "checkpoints", "tui",
+		"hooks", "plugins", "mcp", "lsp",
 	}
 }
 
@@ -34,6 +37,7 @@ type kit struct {
 	folders    config.Folders
 	jobs       *jobs.Table
 	skills     *skills.Set
+	harness    *harness.Harness
 	usersShell shell.Local
 }
 
@@ -45,7 +49,7 @@ func CheckDisabled(names []string) error {
 			if meant := nearest.Name(name, switchable()); meant != "" {
 				advice = "did you mean " + meant + "?"
 			}
-			return fmt.Errorf("%w: there is no %q to disable; %s", ErrSettings, name, advice)
+			return fmt.Errorf("%w: there is no %q to disable; %s", extend.ErrSettings, name, advice)
 		}
 	}
 	return nil
@@ -56,7 +60,7 @@ func newKit(c Config) (*kit, error) {
 	if err := CheckDisabled(s.Disabled); err != nil {
 		return nil, err
 	}
-	k := &kit{disabled: s.Disabled, folders: s.Folders, jobs: jobs.New(), skills: skills.Find(nil, nil)}
+	k := &kit{disabled: s.Disabled, folders: s.Folders, harness: c.Extensions.Harness, jobs: jobs.New(), skills: skills.Find(nil, nil)}
 	if k.has("skills") {
 		k.skills = skills.Find(s.Skills, s.Folders.UserSkills())
 	}
@@ -66,9 +70,6 @@ func newKit(c Config) (*kit, error) {
 	}
 	return k, nil
 }
-
-// ErrSettings marks a mistake in the settings that only the wiring can notice.
-var ErrSettings = errors.New("wrong setting")
 
 func (k *kit) has(name string) bool { return !slices.Contains(k.disabled, name) }
 
@@ -82,7 +83,7 @@ func (k *kit) workerTools() []tool.Tool {
 	if k.has("jobs") && k.has("run_command") {
 		tools = append(tools, k.jobs.Tools()...)
 	}
-	return append(tools, k.skills.Tools()...)
+	return slices.Concat(tools, k.harness.Tools(k.workspace), k.skills.Tools())
 }
 
 // leaderTools returns the tools that only the agent who talks to the user has.

@@ -12,6 +12,7 @@ import (
 	"github.com/rung/rung/ch04-safety/setup"
 	"github.com/rung/rung/ch05-persistence/checkpoint"
 	"github.com/rung/rung/ch05-persistence/session"
+	"github.com/rung/rung/final/internal/extend"
 	"github.com/rung/rung/final/internal/front"
 	"github.com/rung/rung/final/internal/jobs"
 	"github.com/rung/rung/final/internal/memory"
@@ -70,6 +71,9 @@ func (c *Conversation) Keeper() *checkpoint.Keeper { return c.current().keeper }
 // Workspace returns the guard and the sandbox.
 func (c *Conversation) Workspace() *setup.Workspace { return c.kit.workspace }
 
+// Extensions returns the hooks, plugins and servers.
+func (c *Conversation) Extensions() *extend.Set { return c.config.Extensions }
+
 // Jobs returns the background commands.
 func (c *Conversation) Jobs() *jobs.Table { return c.kit.jobs }
 
@@ -81,7 +85,7 @@ func (c *Conversation) Memory() (memory.Memory, memory.Notes) { return c.kit.mem
 
 // Notices returns the lines to show at the start, the last of which says who answers.
 func (c *Conversation) Notices() []string {
-	return slices.Concat(c.kit.memory().Warnings, c.kit.skills.Warnings, setup.Notices(c.Settings()))
+	return slices.Concat(c.kit.memory().Warnings, c.kit.skills.Warnings, c.config.Extensions.Warnings, setup.Notices(c.Settings()))
 }
 
 // Transport returns the way to the providers.

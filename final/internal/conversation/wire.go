@@ -25,15 +25,19 @@ const toolTimeout = 2 * time.Minute
 
 // A loop is the agent for one session and one model. A change of either makes a new one.
 type loop struct {
-	runner    agent.Runner
-	log       *session.Session
-	tools     agent.Tools
-	compactor *compact.Model
-	keeper    *checkpoint.Keeper
+	runner      agent.Runner
+	log         *session.Session
+	tools       agent.Tools
+	workerTools func() agent.Tools
+	compactor   *compact.Model
+	keeper      *checkpoint.Keeper
 }
 
 // wire puts the six chapters around the loop. Each line wraps the one before.
 func (c *Conversation) wire(s *config.Settings, log *session.Session) (*loop, error) {
+	if s.Backend != "" {
+		return c.wireBackend(s, log)
+	}
 	watch, guard := c.config.Rig.Telemetry, c.kit.workspace.Guard
 	window := compact.Config{Window: s.Provider.ContextWindow}
 
@@ -47,8 +51,9 @@ func (c *Conversation) wire(s *config.Settings, log *session.Session) (*loop, er
 	model = persist.Record(model, log, s)
 
 	keeper := persist.Watch(s, log, c.kit.readOnly)
-	chain := []tool.Middleware{setup.RedactResults(s), guard.Middleware, oneWriter(), keeper.Middleware, tool.Timeout(toolTimeout), tool.Cap}
-	behindChain := func(tools []tool.Tool) agent.Tools { return watch.Tools(tool.NewSet(c.kit.enabled(tools), chain...)) }
+	diagnostics := c.config.Extensions.Harness.Middleware(c.kit.workspace)
+	chain := []tool.Middleware{setup.RedactResults(s), guard.Middleware, oneWriter(), keeper.Middleware, diagnostics, tool.Timeout(toolTimeout), tool.Cap}
+	behindChain := func(tools []tool.Tool) agent.Tools { return watch.Tools(c.withServers(tools, chain)) }
 
 	// A sub-agent has the same model and the same chain, and a history of its own.
 	delegate := subagent.Tool(func() agent.Runner {
@@ -61,6 +66,7 @@ func (c *Conversation) wire(s *config.Settings, log *session.Session) (*loop, er
 
 	l := &loop{log: log, keeper: keeper, compactor: compact.Wrap(model, log, window)}
 	l.tools = behindChain(slices.Concat(c.kit.workerTools(), c.kit.leaderTools(), []tool.Tool{delegate}))
+	l.workerTools = func() agent.Tools { return behindChain(c.kit.workerTools()) }
 	l.runner = &agent.Agent{System: log.System(), Model: l.compactor, Tools: l.tools, History: log, Pending: c.pending}
 	l.runner = budget.Limit(l.runner, setup.Limits(s))
 	l.runner = c.config.Rig.Runner(l.runner, log.ID())

@@ -51,6 +51,8 @@ func builtIn() []command {
 		{"permissions", "", "Show the mode, the rules and the sandbox", permissions, nil},
 		{"jobs", "[ID | stop ID]", "List, read or stop background commands", listJobs, []string{"stop"}},
 		{"memory", "[edit | add TEXT]", "Show or change what is remembered", remembered, []string{"edit", "add"}},
+		{"mcp", "[NAME | reconnect NAME]", "Show the MCP servers and their tools", mcpServers, []string{"reconnect"}},
+		{"lsp", "[restart]", "Show the language servers", lspServers, []string{"restart"}},
 		{"init", "", "Write an AGENTS.md for this project", initProject, nil},
 		{"export", "[FILE]", "Save this session as .md or .jsonl", export, nil},
 		{"quit", "", "Leave", func(c *call) error { c.outcome.Quit = true; return nil }, nil},

@@ -1,4 +1,4 @@
-package shell
+package child
 
 import (
 	"encoding/base64"
@@ -10,24 +10,28 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-// A program is a shell that is installed here.
-type program struct{ name, path string }
+// A Shell is a shell that is installed here.
+type Shell struct {
+	Name string // "bash", "sh" or "powershell"
+	path string
+}
 
-func findShell() program {
+// FindShell returns the best one.
+func FindShell() Shell {
 	if runtime.GOOS == "windows" {
 		return findWindowsShell(exec.LookPath, os.Getenv)
 	}
 	for _, name := range []string{"bash", "/bin/bash", "sh"} {
 		if path, err := exec.LookPath(name); err == nil {
-			return program{filepath.Base(name), path}
+			return Shell{filepath.Base(name), path}
 		}
 	}
-	return program{"sh", "/bin/sh"}
+	return Shell{"sh", "/bin/sh"}
 }
 
 // findWindowsShell finds Git's bash by way of git. The bash.exe on PATH is
 // usually WSL's, which runs in another system with other paths and programs.
-func findWindowsShell(look func(string) (string, error), getenv func(string) string) program {
+func findWindowsShell(look func(string) (string, error), getenv func(string) string) Shell {
 	var installs []string
 	if git, err := look("git"); err == nil {
 		up := filepath.Dir(filepath.Dir(git)) // from Git\cmd or Git\mingw64\bin
@@ -36,18 +40,19 @@ func findWindowsShell(look func(string) (string, error), getenv func(string) str
 	installs = append(installs, filepath.Join(getenv("ProgramFiles"), "Git"), filepath.Join(getenv("LocalAppData"), "Programs", "Git"))
 	for _, dir := range installs {
 		if path, err := look(filepath.Join(dir, "bin", "bash.exe")); err == nil && filepath.IsAbs(path) {
-			return program{"bash", path}
+			return Shell{"bash", path}
 		}
 	}
 	if path, err := look("pwsh"); err == nil {
-		return program{"powershell", path}
+		return Shell{"powershell", path}
 	}
-	return program{"powershell", filepath.Join(getenv("SystemRoot"), "System32", "WindowsPowerShell", "v1.0", "powershell.exe")}
+	return Shell{"powershell", filepath.Join(getenv("SystemRoot"), "System32", "WindowsPowerShell", "v1.0", "powershell.exe")}
 }
 
-func (p program) args(command string) []string {
+// Args returns the program and arguments that run a command line.
+func (p Shell) Args(command string) []string {
 	switch {
-	case p.name == "powershell":
+	case p.Name == "powershell":
 		// Encoding the script gets it past Windows' quoting untouched. Around it:
 		// write UTF-8, and exit with the status of the last thing that ran.
 		script := "$ProgressPreference='SilentlyContinue'; [Console]::OutputEncoding=[Text.UTF8Encoding]::new()\n" +

@@ -1,4 +1,4 @@
-package shell
+package child
 
 import (
 	"errors"
@@ -10,17 +10,17 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// A tree is a program and all that it started: here, a job object.
-type tree struct{ job windows.Handle }
+// A Tree is a program and all that it started: here, a job object.
+type Tree struct{ job windows.Handle }
 
-// startTree starts cmd suspended, so that it can have no child before it is in
+// StartTree starts cmd suspended, so that it can have no child before it is in
 // the job, and with a hidden console of its own, away from our keyboard.
-func startTree(cmd *exec.Cmd) (tree, error) {
+func StartTree(cmd *exec.Cmd) (Tree, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
-		return tree{}, err
+		return Tree{}, err
 	}
-	t := tree{job}
+	t := Tree{job}
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
@@ -35,12 +35,12 @@ func startTree(cmd *exec.Cmd) (tree, error) {
 		}
 	}
 	if err != nil {
-		t.release()
+		t.Release()
 	}
 	return t, err
 }
 
-func (t tree) adopt(p *os.Process) error {
+func (t Tree) adopt(p *os.Process) error {
 	handle, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE|windows.PROCESS_SUSPEND_RESUME, false, uint32(p.Pid))
 	if err != nil {
 		return err
@@ -56,7 +56,8 @@ func (t tree) adopt(p *os.Process) error {
 	return nil
 }
 
-func (t tree) alive() bool {
+// Alive reports whether any of them still runs.
+func (t Tree) Alive() bool {
 	var accounts struct { // JOBOBJECT_BASIC_ACCOUNTING_INFORMATION
 		_      [4]int64
 		_      [2]uint32
@@ -68,7 +69,14 @@ func (t tree) alive() bool {
 	return err == nil && accounts.active > 0
 }
 
-func (t tree) end()     { _ = windows.TerminateJobObject(t.job, 1) }
-func (t tree) release() { _ = windows.CloseHandle(t.job) }
+// Interrupt does nothing: a hidden console cannot be sent Ctrl-C.
+func (Tree) Interrupt() {}
 
-func exitCode(state *os.ProcessState) int { return state.ExitCode() }
+// End ends them all.
+func (t Tree) End() { _ = windows.TerminateJobObject(t.job, 1) }
+
+// Release frees what the system keeps for the tree.
+func (t Tree) Release() { _ = windows.CloseHandle(t.job) }
+
+// ExitCode returns the status as a shell would report it.
+func ExitCode(state *os.ProcessState) int { return state.ExitCode() }

@@ -1,0 +1,5 @@
+package slash
+
+import "errors"
+
+func lspServers(*call) error { return errors.ErrUnsupported }

@@ -1,0 +1,5 @@
+package slash
+
+import "errors"
+
+func mcpServers(*call) error { return errors.ErrUnsupported }
