@@ -4,15 +4,14 @@ import (
 	"strings"
 
 	"charm.land/lipgloss/v2"
-	"github.com/alecthomas/chroma/v2"
-	"github.com/alecthomas/chroma/v2/lexers"
+
+	"github.com/rung/rung/final/internal/highlight"
 )
 
 // A fence is an open code block.
 type fence struct {
 	mark, language string
-	lexer          chroma.Lexer // looked up at the first line
-	open           string       // the line that began a string or a comment which has not ended
+	open           string // the line that began a string or a comment which has not ended
 }
 
 // opensFence returns nil unless line starts a code block.
@@ -35,8 +34,8 @@ func (f *fence) closedBy(line string) bool {
 }
 
 // add draws the next line of the block.
-func (f *fence) add(line string) string {
-	row, unfinished := f.highlight(line)
+func (f *fence) add(h *highlight.Highlighter, line string) string {
+	row, unfinished := f.draw(h, line)
 	if !unfinished {
 		f.open = ""
 	} else if f.open == "" {
@@ -45,51 +44,38 @@ func (f *fence) add(line string) string {
 	return row
 }
 
-// highlight also reports whether line ends inside a string or a comment.
-func (f *fence) highlight(line string) (row string, unfinished bool) {
-	if f.lexer == nil {
-		if f.lexer = lexers.Fallback; f.language != "" {
-			if known := lexers.Get(f.language); known != nil {
-				f.lexer = chroma.Coalesce(known)
-			}
+// draw also reports whether line ends inside a string or a comment, which it
+// learns from what the lexer makes of a word on the next line.
+func (f *fence) draw(h *highlight.Highlighter, line string) (row string, unfinished bool) {
+	var drawn strings.Builder
+	from, to := len(f.open), len(f.open)+len(line)
+	at := 0
+	for _, token := range h.Tokens(f.language, f.open+line+"\nx") {
+		if lo, hi := max(from-at, 0), min(to-at, len(token.Text)); lo < hi {
+			drawn.WriteString(styleOf(token.Kind).Render(token.Text[lo:hi]))
 		}
-	}
-	tokens, err := chroma.Tokenise(f.lexer, nil, f.open+line+"\n")
-	if err != nil {
-		return "  " + line, false
-	}
-	var drawn, text strings.Builder
-	skip := len(f.open)
-	for _, token := range tokens {
-		n := min(skip, len(token.Value))
-		skip -= n
-		if value := strings.TrimSuffix(token.Value[n:], "\n"); value != "" {
-			text.WriteString(value)
-			drawn.WriteString(styleOf(token.Type).Render(value))
-		}
-		unfinished = token.Type.InSubCategory(chroma.LiteralString) || token.Type == chroma.CommentMultiline
-	}
-	if text.String() != line { // a lexer may drop what it does not expect
-		return "  " + line, false
+		at += len(token.Text)
+		unfinished = token.Kind == highlight.String || token.Kind == highlight.Comment
 	}
 	return "  " + drawn.String(), unfinished
 }
 
-func styleOf(t chroma.TokenType) lipgloss.Style {
+func styleOf(kind highlight.Kind) lipgloss.Style {
 	style := lipgloss.NewStyle()
-	switch {
-	case t.InCategory(chroma.Comment), t == chroma.GenericSubheading:
+	switch kind {
+	case highlight.Comment:
 		return style.Faint(true)
-	case t == chroma.KeywordType, t == chroma.NameBuiltin, t == chroma.NameTag, t.InSubCategory(chroma.LiteralNumber):
+	case highlight.Builtin, highlight.Number:
 		return style.Foreground(lipgloss.Cyan)
-	case t.InCategory(chroma.Keyword):
+	case highlight.Keyword:
 		return style.Foreground(lipgloss.Magenta)
-	case t.InSubCategory(chroma.LiteralString), t == chroma.GenericInserted:
+	case highlight.String, highlight.Inserted:
 		return style.Foreground(lipgloss.Green)
-	case t == chroma.GenericDeleted:
+	case highlight.Deleted:
 		return style.Foreground(lipgloss.Red)
-	case t == chroma.NameFunction, t == chroma.NameClass:
+	case highlight.Name:
 		return style.Bold(true)
+	default:
+		return style
 	}
-	return style
 }

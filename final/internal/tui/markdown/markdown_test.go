@@ -53,6 +53,40 @@ func TestLayout(t *testing.T) {
 	}
 }
 
+func TestStyles(t *testing.T) {
+	for source, want := range map[string]string{
+		"# Top":                "<1;4>Top<>",
+		"## A `b` ##":          "<1>A <><1;36>b<>",
+		"**a *b*** ~~c~~":      "<1>a <><1;3>b<> <9>c<>",
+		"`a\\*` \\*b\\* a_b_c": "<36>a\\*<> *b* a_b_c",
+		"see http://a.bc/d.":   "see <36;4>http://a.bc/d<>.",
+		"[http://a](http://a)": "<36;4>http://a<>",
+		"![alt](a.png)":        "alt <36;4>a.png<>",
+		"---":                  "<2>────────<>",
+		"- # not a heading":    "• # not a heading",
+		"```sh\n# a\nif\n":     "  <2># a<>\n  <35>if<>",
+	} {
+		assert.Equal(t, want, regexp.MustCompile("\x1b\\[([0-9;]*)m").ReplaceAllString(draw(source, 40), "<$1>"))
+	}
+}
+
+func TestATableIsAlignedAndWrapsWhenItMust(t *testing.T) {
+	const source = "| name | n |\n|---|--:|\n| `a\\|b` and some more words | 100 |\n| c | 1 | extra |\n| d |"
+	assert.Equal(t, []string{
+		" name                    │   n ",
+		"─────────────────────────┼─────",
+		" a|b and some more words │ 100 ",
+		" c                       │   1 ",
+		" d                       │     ",
+	}, strings.Split(ansi.Strip(draw(source, 80)), "\n"))
+
+	narrow := ansi.Strip(draw(source, 20))
+	assert.Contains(t, narrow, "words")
+	for row := range strings.SplitSeq(narrow, "\n") {
+		assert.LessOrEqual(t, ansi.StringWidth(row), 20)
+	}
+}
+
 func TestTable(t *testing.T) {
 	source := "| n | square |\n|---|---|\n"
 	for i := range 90 {

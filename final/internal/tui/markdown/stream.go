@@ -12,6 +12,7 @@ package markdown
 import (
 	"strings"
 
+	"github.com/rung/rung/final/internal/highlight"
 	"github.com/rung/rung/internal/plain"
 )
 
@@ -28,6 +29,7 @@ type Stream struct {
 	code    *fence     // set inside a code block
 	table   table
 	prose   prose
+	syntax  highlight.Highlighter
 
 	started, gap bool // blank lines are squeezed, and dropped at both ends
 }
@@ -72,7 +74,7 @@ func (s *Stream) Pending(width int) []string {
 	case strings.Trim(line, " `~") == "" || isRow(line) || opensFence(line) != nil:
 		return nil
 	case s.code != nil:
-		row, _ := s.code.highlight(line)
+		row, _ := s.code.draw(&s.syntax, line)
 		rows = []string{row}
 	default:
 		p, text := parse(line)
@@ -93,7 +95,7 @@ func (s *Stream) endLine() {
 	case s.code != nil && s.code.closedBy(line):
 		s.code, s.gap = nil, s.started
 	case s.code != nil:
-		s.emit(s.code.add(line))
+		s.emit(s.code.add(&s.syntax, line))
 	case isRow(line):
 		s.addRow(line)
 	default:
@@ -120,7 +122,7 @@ func (s *Stream) spill() {
 	head := plain.Head(s.partial, s.limit())
 	if s.code != nil {
 		s.partial = s.partial[len(head):]
-		s.emit(s.code.add(clean(head)))
+		s.emit(s.code.add(&s.syntax, clean(head)))
 		return
 	}
 	head = head[:breakPoint(head)]
