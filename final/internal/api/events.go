@@ -1,0 +1,133 @@
+package api
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// A Snapshot replaces all that a client holds of a session.
+type Snapshot struct {
+	Session Session    `json:"session"`
+	Status  Status     `json:"status"`
+	Page    Page       `json:"page" doc:"The newest messages."`
+	Events  []RawEvent `json:"events" doc:"What is not in the messages yet: the to-do list, and the running turn so far."`
+}
+
+// A RawEvent is an event for [Decode].
+type RawEvent struct{ json.RawMessage }
+
+// TurnStart is a turn's first event.
+type TurnStart struct {
+	Turn string    `json:"turn"`
+	Time time.Time `json:"time"`
+}
+
+// Stored reports a new message, or the new state of a known one.
+type Stored struct {
+	Message Message `json:"message" doc:"A reply replaces the text and reasoning that were streamed."`
+}
+
+// Removed reports that the messages with From <= id < To are gone.
+type Removed struct {
+	From int `json:"from"`
+	To   int `json:"to" doc:"The first id that stays."`
+}
+
+// Steered reports a prompt that waits for the turn's next step.
+type Steered struct {
+	Text string `json:"text"`
+}
+
+// StatusChanged carries the session's status.
+type StatusChanged struct {
+	Status Status `json:"status"`
+}
+
+// SessionChanged carries the session's title and totals.
+type SessionChanged struct {
+	Session Session `json:"session"`
+}
+
+// Done is the last event of a turn that ended well.
+type Done struct {
+	Turn      string `json:"turn"`
+	Text      string `json:"text"`
+	SessionID string `json:"session_id"`
+}
+
+// Failed is the last event of any other turn.
+type Failed struct {
+	Turn      string   `json:"turn"`
+	State     string   `json:"state" enum:"stopped,failed"`
+	Code      Code     `json:"code"`
+	Message   string   `json:"message"`
+	SessionID string   `json:"session_id"`
+	Unsent    []string `json:"unsent,omitempty" doc:"The prompts that were never stored."`
+}
+
+// Deleted is a session's last event.
+type Deleted struct{}
+
+// ToolStart is how an agent.ToolStart is sent.
+type ToolStart struct {
+	Name string          `json:"name"`
+	Args json.RawMessage `json:"args"`
+	Time time.Time       `json:"time,omitzero"`
+}
+
+// ToolEnd is how an agent.ToolEnd is sent.
+type ToolEnd struct {
+	Name      string `json:"name"`
+	Output    string `json:"output"`
+	Failed    bool   `json:"failed"`
+	ElapsedMS int64  `json:"elapsed_ms"`
+	Summary   string `json:"summary,omitempty"`
+	Diff      string `json:"diff,omitempty"`
+}
+
+// Retry is how a retry.Waiting is sent.
+type Retry struct {
+	Attempt int    `json:"attempt"`
+	Of      int    `json:"of"`
+	WaitMS  int64  `json:"wait_ms"`
+	Reason  string `json:"reason"`
+}
+
+// Kind returns "snapshot".
+func (Snapshot) Kind() string { return "snapshot" }
+
+// Kind returns "turn_start".
+func (TurnStart) Kind() string { return "turn_start" }
+
+// Kind returns "message".
+func (Stored) Kind() string { return "message" }
+
+// Kind returns "removed".
+func (Removed) Kind() string { return "removed" }
+
+// Kind returns "steered".
+func (Steered) Kind() string { return "steered" }
+
+// Kind returns "status".
+func (StatusChanged) Kind() string { return "status" }
+
+// Kind returns "session".
+func (SessionChanged) Kind() string { return "session" }
+
+// Kind returns "done".
+func (Done) Kind() string { return "done" }
+
+// Kind returns "error".
+func (Failed) Kind() string { return "error" }
+
+// Kind returns "deleted".
+func (Deleted) Kind() string { return "deleted" }
+
+// Kind returns "tool_start".
+func (ToolStart) Kind() string { return "tool_start" }
+
+// Kind returns "tool_end".
+func (ToolEnd) Kind() string { return "tool_end" }
+
+// Kind returns "retry".
+func (Retry) Kind() string { return "retry" }

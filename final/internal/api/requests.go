@@ -1,0 +1,83 @@
+package api
+
+// A Choice is a session's own model and mode. What is empty stays as it is.
+type Choice struct {
+	Provider string `json:"provider,omitempty"`
+	Model    string `json:"model,omitempty"`
+	Mode     string `json:"mode,omitempty" enum:"plan,ask,edit,auto,full" doc:"No wider than the server's."`
+}
+
+// A Change renames a session, or changes its model or mode.
+type Change struct {
+	Title *string `json:"title,omitempty" doc:"An empty one brings back the title from the first prompt."`
+	Choice
+}
+
+// A Fork says how much of a session to copy.
+type Fork struct {
+	Message int `json:"message,omitempty" doc:"The last one to copy. Without it, all are."`
+}
+
+// A Prompt is what a user says.
+type Prompt struct {
+	Text   string   `json:"text" doc:"Each @path is attached, and a user's own /command is expanded."`
+	Images []Upload `json:"images,omitzero"`
+}
+
+// An Upload is an image for a prompt.
+type Upload struct {
+	MediaType string `json:"media_type" enum:"image/png,image/jpeg,image/gif,image/webp"`
+	Data      []byte `json:"data" doc:"5 MiB at most."`
+}
+
+// Options say how to take a turn.
+type Options struct {
+	Choice
+	Servers []string `json:"servers,omitzero" doc:"The MCP servers that this turn may use. Without it, all."`
+	Wait    bool     `json:"wait,omitempty" doc:"Answer only when the turn has ended."`
+}
+
+// Send is a prompt that begins a turn.
+type Send struct {
+	Prompt
+	Options
+}
+
+// An Answer closes a question.
+type Answer struct {
+	Choice string `json:"choice" enum:"once,always,no" doc:"Always saves a rule, and so needs admin."`
+	Reason string `json:"reason,omitempty" doc:"For a no. The model reads it."`
+}
+
+// A Command is a slash command to run.
+type Command struct {
+	Line  string   `json:"line"`
+	Picks []string `json:"picks,omitempty" doc:"The values chosen so far, one for each pick that the command has returned."`
+}
+
+// An Outcome is what a command showed, and what it asks the client to do next.
+type Outcome struct {
+	Output []Output `json:"output"`
+	Prompt string   `json:"prompt,omitempty" doc:"Send this."`
+	Draft  string   `json:"draft,omitempty" doc:"Put this in the editor."`
+	Pick   *Pick    `json:"pick,omitempty" doc:"Nothing has changed yet. Post the command again, with the user's choice added to picks."`
+}
+
+// Output is a text or a unified diff.
+type Output struct {
+	Text string `json:"text,omitempty"`
+	Diff string `json:"diff,omitempty"`
+}
+
+// A Pick is a list to choose from.
+type Pick struct {
+	Title   string `json:"title,omitempty"`
+	Choices []Row  `json:"choices"`
+}
+
+// A Row is a front.Choice.
+type Row struct {
+	Value  string `json:"value"`
+	Label  string `json:"label"`
+	Detail string `json:"detail"`
+}
