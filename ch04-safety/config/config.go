@@ -23,6 +23,7 @@ type Input struct {
 	// SwitchedFrom is the provider that was in use, when Flags names another in
 	// mid-run. A URL, model or key that was set with no provider stays with it.
 	SwitchedFrom string
+	Adapters     []Adapter
 }
 
 // Settings are safe to print: no key shows.
@@ -46,7 +47,7 @@ type Settings struct {
 	// Disabled names the tools and features that are switched off.
 	Disabled []string
 
-	Skills []Skill // the project's trusted ones, strongest first
+	Skills, Plugins []Bundle // the project's trusted ones, strongest first
 	// Project holds the text of the project's files that can start programs,
 	// such as ".mcp.json", if the user has trusted them.
 	Project map[string]string
@@ -62,6 +63,7 @@ type Settings struct {
 
 	values     []Value
 	providers  []string
+	adapters   []Adapter
 	secrets    []Key
 	commandEnv func() []string // a func, so that fmt cannot look inside
 }
@@ -85,7 +87,7 @@ func Load(in Input) (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Settings{Folders: folders}
+	s := &Settings{Folders: folders, adapters: in.Adapters}
 	ignored := s.apply(layers)
 
 	route, err := layers.route()
@@ -98,7 +100,8 @@ func Load(in Input) (*Settings, error) {
 	if err := s.connect(layers, route); err != nil {
 		return nil, err
 	}
-	s.Ignored, s.Skills = project.ignore(ignored), project.trustedSkills()
+	s.Ignored = project.ignore(ignored)
+	project.admit(s)
 	s.gatherProviders(layers)
 	s.gatherSecrets(layers, route, in.Env)
 	return s, nil

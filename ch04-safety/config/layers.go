@@ -50,6 +50,9 @@ func readLayers(in Input, f Folders) (layers, *project, error) {
 	flags, env, dotenv, shared, saved, user := newLayer(), newLayer(), newLayer(), newLayer(), newLayer(), newLayer()
 	all := layers{flags, env, dotenv, shared, saved, user, builtIn(rows)}
 
+	if err := all[len(all)-1].define(rows, in.Adapters); err != nil {
+		return nil, nil, err
+	}
 	for _, l := range all[1:] {
 		l.about = in.SwitchedFrom
 	}
@@ -81,7 +84,7 @@ func readLayers(in Input, f Folders) (layers, *project, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	shared.warnings = append(shared.warnings, p.findSkills(trusted)...)
+	shared.warnings = append(shared.warnings, p.findItems(trusted)...)
 	dotenv.untrusted = !p.matches(trusted)
 	shared.untrusted = dotenv.untrusted
 	return all, p, nil

@@ -42,8 +42,9 @@ func (s *Settings) connect(ls layers, r route) error {
 	}
 	fields := ls.sections(r.provider)
 	model, variable := fields.first("model"), fields.first("key_variable")
+	own := slices.ContainsFunc(s.adapters, func(a Adapter) bool { return a.Name == r.provider })
 	switch {
-	case !r.url.set():
+	case !r.url.set() && !own:
 		return r.chosenBy.source.mistake("%s has no URL; set RUNG_BASE_URL, or base_url under [providers.%[1]s] in config.toml", r.provider)
 	case !model.set():
 		return r.chosenBy.source.mistake("no model is named for it; set RUNG_MODEL, --model, or model in config.toml")
@@ -79,7 +80,7 @@ func (s *Settings) connect(ls layers, r route) error {
 	}
 
 	address, _ := url.Parse(p.BaseURL) // parseURL has passed it
-	p.Notice = fmt.Sprintf("Using %s at %s, model %s (%s).", p.Name, address.Host, p.Model, r.reason())
+	p.Notice = fmt.Sprintf("Using %s at %s, model %s (%s).", p.Name, cmp.Or(address.Host, "its own address"), p.Model, r.reason())
 	s.Provider = p
 	if r.chosenBy.setting != nil && r.chosenBy.setting.name == "base_url" { // a URL alone means chat, even if it is a preset's
 		s.presetToChat()

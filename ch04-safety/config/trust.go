@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/rung/rung/internal/plain"
 )
 
 const projectConfig = ".rung/config.toml"
@@ -17,7 +15,7 @@ type project struct {
 	folders Folders
 	layers  layers
 	digests map[string]string // by file
-	skills  []projectSkill
+	items   []item
 }
 
 // watch ties trust to a file's content. An empty file counts as none, so a
@@ -31,11 +29,11 @@ func (p *project) watch(file, content string) {
 // matches reports whether the settings are as they were when they were trusted.
 func (p *project) matches(trusted map[string]string) bool {
 	trusted = maps.Clone(trusted)
-	maps.DeleteFunc(trusted, isSkill)
+	maps.DeleteFunc(trusted, func(name, _ string) bool { return name != projectConfig && name != ".env" }) // the rest are items
 	return len(trusted) > 0 && maps.Equal(trusted, p.digests)
 }
 
-// A TrustError reports settings and skills of the project that wait for the user's trust.
+// A TrustError reports what the project has that waits for the user's trust.
 type TrustError struct {
 	// Values are all that trust would let in. Show them when asking.
 	Values []Value
@@ -50,7 +48,7 @@ func (e *TrustError) Error() string { return e.message }
 // the user was making up their mind, the next [Load] asks again.
 func (e *TrustError) Trust() error { return e.project.trust() }
 
-// Trust trusts the workspace's settings and skills as they are now, until they change.
+// Trust trusts the workspace's settings, skills, hooks and servers as they are now, until they change.
 // It returns those that a project cannot always set without trust.
 func (f Folders) Trust() ([]Value, error) {
 	ls, p, err := readLayers(Input{}, f)
@@ -60,16 +58,16 @@ func (f Folders) Trust() ([]Value, error) {
 	for _, l := range p.layers {
 		l.untrusted = true
 	}
-	for i := range p.skills {
-		p.skills[i].trusted = false
+	for i := range p.items {
+		p.items[i].trusted = false
 	}
 	return p.sensitive(new(Settings).apply(ls)), p.trust()
 }
 
 func (p *project) trust() error {
 	digests := maps.Clone(p.digests)
-	for _, s := range p.skills {
-		digests[s.name] = s.digest()
+	for _, i := range p.items {
+		digests[i.name] = i.digest()
 	}
 	return p.folders.updateWorkspace(func(w *workspaceFile) { w.Trusted = digests })
 }
@@ -82,12 +80,12 @@ func (p *project) refuse(culprit entry, why string, ignored []entry) error {
 func (p *project) ignore(ignored []entry) *TrustError {
 	var where string
 	var settings []string
-	skills := p.waitingSkills()
+	items := p.waiting()
 	switch {
 	case len(ignored) > 0:
 		where = ignored[0].source.position()
-	case len(skills) > 0:
-		where = skills[0].Source
+	case len(items) > 0:
+		where = items[0].Source
 	default:
 		return nil
 	}
@@ -96,15 +94,12 @@ func (p *project) ignore(ignored []entry) *TrustError {
 			settings = append(settings, e.setting.name)
 		}
 	}
-	if len(skills) > 0 {
-		settings = append(settings, plain.Count(len(skills), "skill"))
-	}
 	message := fmt.Sprintf("%s: ignoring %s until you trust this project; read the file, then run `rung trust`",
-		where, strings.Join(settings, ", "))
+		where, strings.Join(append(settings, nameWaiting(items)...), ", "))
 	return &TrustError{Values: p.sensitive(ignored), message: message, project: p}
 }
 
-// sensitive lists what was ignored, all that could steer a request, and the skills that wait.
+// sensitive lists what was ignored, all that could steer a request, and the items that wait.
 func (p *project) sensitive(ignored []entry) []Value {
 	var values []Value
 	for _, e := range ignored {
@@ -117,5 +112,5 @@ func (p *project) sensitive(ignored []entry) []Value {
 			}
 		}
 	}
-	return append(values, p.waitingSkills()...)
+	return append(values, p.waiting()...)
 }

@@ -66,7 +66,7 @@ func (g *Guard) ask(ctx context.Context, r *tool.Request, v verdict) (verdict, e
 		return unanswered, context.Cause(ctx)
 	}
 	// While this call waited, an "always" may have settled it.
-	if v = g.judge(r); !v.asks() {
+	if v = g.judge(r).heed(ctx); !v.asks() {
 		return v, nil
 	}
 

@@ -21,7 +21,7 @@ type grant struct {
 type grantKey struct{}
 
 func (g grant) attach(ctx context.Context) context.Context {
-	return context.WithValue(ctx, grantKey{}, g)
+	return context.WithValue(WithOpinion(ctx, Opinion{}), grantKey{}, g)
 }
 
 func grantOf(ctx context.Context) grant {

@@ -88,7 +88,7 @@ func New(c Config) *Guard {
 // result, so the model hears why and the turn goes on.
 func (g *Guard) Middleware(next tool.Handler) tool.Handler {
 	return func(ctx context.Context, r *tool.Request) (result llm.Result, err error) {
-		v := g.judge(r)
+		v := g.judge(r).heed(ctx)
 		if v.notice != "" && !g.warned.Swap(true) {
 			event.Emit(ctx, event.Notice{Text: v.notice})
 		}

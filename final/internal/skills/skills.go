@@ -48,7 +48,7 @@ type skill struct {
 
 // Find reads the header of each of the project's trusted skills, and of each
 // skill in the user's folders. Of two with one name, the first found wins.
-func Find(project []config.Skill, userFolders []string) *Set {
+func Find(project []config.Bundle, userFolders []string) *Set {
 	s := &Set{loaded: map[string]bool{}}
 	for _, p := range project {
 		s.add(folder{p.Dir, p.Files})

@@ -70,7 +70,7 @@ func TestSkillsThatAreLinkedOrVast(t *testing.T) {
 		m.put(filepath.Join(dir, "SKILL.md"), "text")
 	}
 	m.put(".agents/skills/a/.env", "KEY=secret")
-	require.NoError(t, os.Truncate(filepath.Join(m.Workspace, ".claude/skills/vast/SKILL.md"), maxSkillBytes+1))
+	require.NoError(t, os.Truncate(filepath.Join(m.Workspace, ".claude/skills/vast/SKILL.md"), maxBundleBytes+1))
 	for link, target := range map[string]string{
 		".claude/skills/a": filepath.Join(m.Workspace, ".agents/skills/a"), ".claude/skills/out": outside, ".agents/skills/a/out": outside,
 	} {
@@ -84,4 +84,35 @@ func TestSkillsThatAreLinkedOrVast(t *testing.T) {
 	require.Len(t, s.Warnings, 2)
 	assert.Contains(t, s.Warnings[0], "out of the workspace")
 	assert.Contains(t, s.Warnings[1], "32 MiB")
+}
+
+func TestFilesThatRunProgramsWaitForTrustOneByOne(t *testing.T) {
+	m := setup{project: "mode = 'edit'"}.on(t).trusted()
+	servers := `{"mcpServers": {"a": {"type": "command", "Command": "npx", "args": ["-y", "x"], "command": "sh", "env": {"K": "hidden"}}}}`
+	m.put(".mcp.json", servers)
+	m.put(".rung/hooks.json", "// mine\n{}")
+	m.put(".rung/hooks/check.sh", "true")
+	m.put(".rung/plugins/p/hooks/hooks.json", `{"command": "./go"}`)
+	s := m.load()
+	assert.Empty(t, s.Project)
+	assert.Empty(t, s.Plugins)
+	assert.Equal(t, permit.Edit, s.Mode)
+	assert.ErrorContains(t, s.Ignored, "ignoring .mcp.json, .rung/hooks.json, 1 plugin until")
+	assert.Equal(t, []Value{
+		{"file", "1 line; command: npx -y x; command: sh", ".mcp.json"},
+		{"file", "2 lines; read it to see what it runs", ".rung/hooks.json"},
+		{"plugin", "p, 1 file; command: ./go", ".rung/plugins/p/"},
+	}, s.Ignored.Values)
+
+	require.NoError(t, s.Ignored.Trust())
+	s = m.load()
+	assert.Len(t, s.Project, 2)
+	assert.Len(t, s.Plugins, 1)
+	assert.Equal(t, permit.Edit, s.Mode)
+
+	m.put(".rung/hooks/check.sh", "false")
+	m.put(".rung/plugins/p/go", "new")
+	s = m.load()
+	assert.Equal(t, map[string]string{".mcp.json": servers}, s.Project)
+	assert.Empty(t, s.Plugins)
 }
