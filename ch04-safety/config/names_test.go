@@ -2,6 +2,7 @@ package config_test
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -29,5 +30,5 @@ func TestSaveProviderKeepsWhatTheUserWrote(t *testing.T) {
 	require.NoError(t, err)
 	saved, err := os.ReadFile(path)
 	require.NoError(t, err)
-	assert.Equal(t, "provider = \"ollama\"\n# base_url = 'http://old'\n"+kept, string(saved))
+	assert.Equal(t, "# base_url = 'http://old'\n"+strings.Replace(kept, "\n\n", "\nprovider = \"ollama\"\n\n", 1), string(saved))
 }

@@ -53,6 +53,19 @@ func (f Folders) SaveKey(provider, key string) (string, error) {
 	})
 }
 
+// RemoveKey forgets the key that was saved for a provider, if there is one.
+func (f Folders) RemoveKey(provider string) error {
+	provider, err := parseProviderName(provider)
+	if err != nil {
+		return fmt.Errorf("cannot remove the key: %w", err)
+	}
+	return update(f.keysPath(), func(d *document) (any, error) {
+		keys, err := decodeKeys(d)
+		delete(keys, provider)
+		return keys, err
+	})
+}
+
 // SaveRule allows what a rule names from now on, in this workspace only, and
 // returns the path of the file where the user can see and remove it.
 func (f Folders) SaveRule(rule permit.Rule) (string, error) {
