@@ -30,6 +30,8 @@ type Config struct {
 	// Window is the context window in tokens. Zero means unknown: 128,000 is
 	// assumed, and only the provider can refuse a request as too large.
 	Window int
+	// Before, if set, is called as a compaction begins. Its error is the compaction's.
+	Before func(ctx context.Context, onDemand bool) error
 }
 
 // A Model is an llm.Model for one conversation: each request must hold the
@@ -38,6 +40,7 @@ type Model struct {
 	next   llm.Model
 	log    Log
 	window int // as configured
+	before func(context.Context, bool) error
 
 	mu      sync.Mutex
 	scale   float64 // the provider's tokens for each estimated one
@@ -47,7 +50,10 @@ type Model struct {
 // Wrap returns a model that compacts the requests that it passes to next.
 // Summaries go to next too, so budgets and retries belong inside it.
 func Wrap(next llm.Model, log Log, c Config) *Model {
-	return &Model{next: next, log: log, window: max(c.Window, 0), scale: 1}
+	if c.Before == nil {
+		c.Before = func(context.Context, bool) error { return nil }
+	}
+	return &Model{next: next, log: log, window: max(c.Window, 0), before: c.Before, scale: 1}
 }
 
 // Reply passes req on, compacted if need be. If no compaction makes it fit, the

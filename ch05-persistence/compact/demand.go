@@ -33,6 +33,9 @@ func (m *Model) Compact(ctx context.Context, req llm.Request) error {
 	if weigh(messages[:cut], -1)-weigh(front, -1) < 2*estimateText(preface) {
 		return ErrTooShort
 	}
+	if err := m.before(ctx, true); err != nil {
+		return err
+	}
 	summary, err := m.summarise(ctx, req, cut, room)
 	if err != nil {
 		return fmt.Errorf("no summary could be had, so nothing was compacted: %w", err)

@@ -25,6 +25,9 @@ func share(room, percent int) int { return int(int64(room) * int64(percent) / 10
 
 // shrink returns req with its messages made to fit room, with much to spare.
 func (m *Model) shrink(ctx context.Context, req llm.Request, room int) (llm.Request, Compacted, error) {
+	if err := m.before(ctx, false); err != nil {
+		return req, Compacted{}, err
+	}
 	messages := clipNewest(req.Messages, share(room, unseenShare))
 	prompts := currentPrompts(messages)
 	cut := recentFrom(messages, share(room, recentShare), share(room, unseenShare))

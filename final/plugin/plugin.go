@@ -1,7 +1,42 @@
-// Package plugin is how a Go program adds to Rung without forking it.
+// Package plugin is how a Go program adds to Rung without forking it:
+//
+//	func main() { rung.Main(myPlugin{}) }
+//
+// A plugin runs in Rung's process, with all of the user's rights. If one of its
+// functions panics or overruns its time, Rung names the plugin and goes on.
+// Under rung serve many sessions run at once, so each function must be safe
+// for concurrent use.
 package plugin
 
-import "context"
+import (
+	"context"
+	"net/http"
+
+	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch03-tools/tool"
+	"github.com/rung/rung/ch04-safety/config"
+)
+
+// A Plugin lives as long as the process.
+type Plugin interface {
+	// Name is what messages call the plugin.
+	Name() string
+	// Start is called once, before the settings are read, and the user is
+	// waiting. After an error, Rung runs without the plugin.
+	Start(context.Context) (Features, error)
+	// Shutdown is called once before the process exits, if Start succeeded.
+	Shutdown(context.Context) error
+}
+
+// Features are what a plugin adds. Any may be empty.
+type Features struct {
+	Hooks []Hook
+	// Tools pass the same chain as Rung's own. Declare each call's
+	// [tool.Effect], or the user is asked about every one.
+	Tools     []tool.Tool
+	Commands  []Command
+	Providers []Provider
+}
 
 // A Command is a slash command.
 type Command struct {
@@ -15,4 +50,15 @@ type Command struct {
 type Outcome struct {
 	Print  string // shown to the user
 	Prompt string // sent to the model, as if the user had typed it
+}
+
+// A Provider is another way to reach a model. The user chooses it with
+// --provider, and sets it under [providers.NAME] like any other.
+type Provider struct {
+	Name        string // in lower case
+	Model       string // the default
+	KeyVariable string // where its key usually is; "" if it needs none
+	// Open should contact nothing yet. HTTP that goes through the transport can
+	// be traced and recorded. A failure that is worth a retry is an [*llm.Error].
+	Open func(config.Provider, http.RoundTripper) (llm.Model, error)
 }

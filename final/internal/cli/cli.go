@@ -10,6 +10,7 @@ import (
 	"os"
 	"runtime/debug"
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -18,8 +19,10 @@ import (
 	"github.com/rung/rung/ch04-safety/config"
 	"github.com/rung/rung/ch05-persistence/session"
 	"github.com/rung/rung/ch06-testing/eval"
+	"github.com/rung/rung/final/internal/conversation"
 	"github.com/rung/rung/final/internal/extend"
 	"github.com/rung/rung/final/internal/mcp"
+	"github.com/rung/rung/final/plugin"
 	"github.com/rung/rung/internal/lesson"
 	"github.com/rung/rung/internal/plain"
 )
@@ -29,6 +32,7 @@ type Process struct {
 	Args, Env []string
 	In        io.Reader
 	Out, Err  io.Writer
+	Plugins   []plugin.Plugin
 }
 
 // An invocation is the process and the flags that every command shares.
@@ -37,11 +41,23 @@ type invocation struct {
 	dir      string
 	json     bool
 	settings map[string][]string
+	plugins  func() *extend.Plugins // started when first needed
 }
 
 // Run runs the command and returns its exit status.
 func Run(ctx context.Context, p Process) int {
 	v := &invocation{Process: p, settings: map[string][]string{}}
+	var started *extend.Plugins
+	v.plugins = sync.OnceValue(func() *extend.Plugins {
+		started = extend.StartPlugins(ctx, p.Plugins)
+		return started
+	})
+	defer func() {
+		if started != nil {
+			v.announce(started.Shutdown())
+		}
+	}()
+
 	root := v.chatCommand()
 	root.AddCommand(v.sessionsCommand(), v.undoCommand(), v.redoCommand(), v.configCommand(), v.trustCommand(), v.evalCommand(), v.doctorCommand(), v.setupCommand())
 	root.AddCommand(v.mcpCommand(), v.lspCommand(), v.serveCommand(), v.attachCommand(), v.acpCommand())
@@ -117,11 +133,19 @@ func (v *invocation) takeSettings(cmd *cobra.Command, except ...string) {
 
 // extensions starts the hooks, plugins and servers of a workspace. Those in more are an editor's.
 func (v *invocation) extensions(s *config.Settings, more ...mcp.Server) (*extend.Set, error) {
-	return extend.Start(s, more...)
+	x, err := extend.Start(s, more...)
+	if err != nil {
+		return nil, err
+	}
+	x.Warn = func(line string) { v.announce([]string{line}) }
+	if err := x.Plug(v.plugins(), conversation.OwnTools()); err != nil {
+		return nil, errors.Join(err, x.Close())
+	}
+	return x, nil
 }
 
 func (v *invocation) input() config.Input {
-	return config.Input{Dir: v.dir, Env: v.Env, Flags: v.settings}
+	return config.Input{Dir: v.dir, Env: v.Env, Flags: v.settings, Adapters: v.plugins().Adapters()}
 }
 
 // folders reads no settings, so a mistake in them cannot stand in the way of an undo.

@@ -54,9 +54,20 @@ func (c *chat) oneTurn(ctx context.Context, events *jsonl.Writer) (answer llm.Me
 	progress := console.New(nil, c.Err)
 	err = c.converse(settings, progress, nil, func(talk *conversation.Conversation, _ *rig.Rig) error {
 		c.announce(talk.Notices())
-		text, err := slash.New(talk).Expand(c.prompt)
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		ctx = c.report(ctx, events, progress, cancel)
+
+		expanded, err := slash.New(talk).Expand(ctx, c.prompt)
 		if err != nil {
 			return usage(err)
+		}
+		text := expanded.Prompt
+		if text == "" && c.prompt != "" { // a command that only prints
+			answer.Parts = llm.Parts{llm.Text(expanded.Print)}
+			return nil
+		} else if expanded.Print != "" {
+			event.Emit(ctx, event.Notice{Text: expanded.Print})
 		}
 		prompt, err := talk.Compose(text) // an @ in the piped text is only text
 		if err != nil {
@@ -64,18 +75,6 @@ func (c *chat) oneTurn(ctx context.Context, events *jsonl.Writer) (answer llm.Me
 		}
 		prompt.Parts[0] = llm.Text(strings.Trim(text+"\n\n"+piped, "\r\n"))
 
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		if c.json {
-			ctx = event.Listen(ctx, func(e event.Envelope) {
-				if events.Event(e) != nil {
-					cancel() // nobody is reading
-				}
-			})
-		}
-		if !c.json || c.trace {
-			ctx = event.Listen(ctx, c.allButTheAnswer(progress))
-		}
 		answer, err = talk.Run(ctx, prompt)
 		if log := talk.Session(); log.LastID() > 0 {
 			sessionID = log.ID()
@@ -86,6 +85,21 @@ func (c *chat) oneTurn(ctx context.Context, events *jsonl.Writer) (answer llm.Me
 		return err
 	})
 	return answer, sessionID, err
+}
+
+// report sends the events to stdout as JSON, or to stderr for a person.
+func (c *chat) report(ctx context.Context, events *jsonl.Writer, progress *console.Console, cancel func()) context.Context {
+	if c.json {
+		ctx = event.Listen(ctx, func(e event.Envelope) {
+			if events.Event(e) != nil {
+				cancel() // nobody is reading
+			}
+		})
+	}
+	if !c.json || c.trace {
+		ctx = event.Listen(ctx, c.allButTheAnswer(progress))
+	}
+	return ctx
 }
 
 // interruptible turns the signals that would end the process into a cancel, so

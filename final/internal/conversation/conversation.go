@@ -13,12 +13,12 @@ import (
 	"github.com/rung/rung/ch04-safety/budget"
 	"github.com/rung/rung/ch04-safety/config"
 	"github.com/rung/rung/ch04-safety/permit"
-	"github.com/rung/rung/ch04-safety/setup"
 	"github.com/rung/rung/ch05-persistence/compact"
 	"github.com/rung/rung/ch05-persistence/persist"
 	"github.com/rung/rung/ch05-persistence/session"
 	"github.com/rung/rung/ch06-testing/rig"
 	"github.com/rung/rung/final/internal/extend"
+	"github.com/rung/rung/final/internal/hooks"
 )
 
 // Config is what a conversation is made from.
@@ -47,6 +47,7 @@ type Conversation struct {
 	config Config
 	store  *session.Store
 	kit    *kit
+	hooks  *hooks.Session
 
 	servers atomic.Pointer[[]string] // the MCP servers in use
 
@@ -68,6 +69,7 @@ func Open(c Config) (*Conversation, error) {
 		return nil, err
 	}
 	talk := &Conversation{config: c, store: c.Store, kit: kit, settings: c.Settings}
+	talk.hooks = c.Extensions.Hooks.For(talk.hookState)
 	if c.Store == nil {
 		if talk.store, err = persist.Open(c.Settings.Folders); err != nil {
 			return nil, errors.Join(err, kit.close())
@@ -86,6 +88,7 @@ func Open(c Config) (*Conversation, error) {
 
 // Close ends every process that the conversation started.
 func (c *Conversation) Close() error {
+	c.endHooks()
 	return errors.Join(c.kit.close(), c.current().close(), c.closeStore())
 }
 
@@ -131,10 +134,7 @@ func (c *Conversation) Unsent() (prompts []llm.Message) {
 
 // pending is the loop's door for what arrives during a turn.
 func (c *Conversation) pending(ctx context.Context, idle bool) ([]llm.Message, error) {
-	if prompts := c.Unsent(); len(prompts) > 0 {
-		for i := range prompts {
-			prompts[i] = setup.Redact(prompts[i], c.Settings())
-		}
+	if prompts := c.takeSteering(ctx); len(prompts) > 0 {
 		return prompts, nil
 	}
 	messages, err := budget.Repeats(ctx, idle)
@@ -142,6 +142,7 @@ func (c *Conversation) pending(ctx context.Context, idle bool) ([]llm.Message, e
 		for _, text := range append(c.takeNotes(), c.endedJobs()...) {
 			messages = append(messages, note(text))
 		}
+		messages = append(messages, c.hooks.Notes(ctx)...)
 	}
 	return messages, err
 }

@@ -26,9 +26,12 @@ func switchable() []string {
 	return []string{
 		"read_file", "write_file", "edit_file", "list_dir", "glob", "grep", "run_command",
 		"agent", "todo", "web_fetch", "remember", "jobs", "memory", "skills", "commands", "checkpoints", "tui",
-		"hooks", "plugins", "mcp", "lsp",
+		"mcp", "lsp",
 	}
 }
+
+// OwnTools returns the names that a plugin's tool cannot have.
+func OwnTools() []string { return append(switchable(), "skill", "job", "outside_sandbox") }
 
 // A kit is the tools and their processes. It outlasts a change of session or model.
 type kit struct {
@@ -38,6 +41,7 @@ type kit struct {
 	jobs       *jobs.Table
 	skills     *skills.Set
 	harness    *harness.Harness
+	plugged    []tool.Tool
 	usersShell shell.Local
 }
 
@@ -60,9 +64,9 @@ func newKit(c Config) (*kit, error) {
 	if err := CheckDisabled(s.Disabled); err != nil {
 		return nil, err
 	}
-	k := &kit{disabled: s.Disabled, folders: s.Folders, harness: c.Extensions.Harness, jobs: jobs.New(), skills: skills.Find(nil, nil)}
+	k := &kit{disabled: s.Disabled, folders: s.Folders, harness: c.Extensions.Harness, plugged: c.Extensions.Tools, jobs: jobs.New(), skills: skills.Find(nil, nil)}
 	if k.has("skills") {
-		k.skills = skills.Find(s.Skills, s.Folders.UserSkills())
+		k.skills = skills.Find(slices.Concat(s.Skills, c.Extensions.Skills), append(s.Folders.UserSkills(), c.Extensions.SkillFolders...))
 	}
 	k.workspace = setup.Confine(s, setup.Options{Approver: c.Approver, Private: c.Private, Readable: k.skills.Folders()})
 	if k.has("jobs") {
@@ -83,7 +87,7 @@ func (k *kit) workerTools() []tool.Tool {
 	if k.has("jobs") && k.has("run_command") {
 		tools = append(tools, k.jobs.Tools()...)
 	}
-	return slices.Concat(tools, k.harness.Tools(k.workspace), k.skills.Tools())
+	return slices.Concat(tools, k.harness.Tools(k.workspace), k.skills.Tools(), k.plugged)
 }
 
 // leaderTools returns the tools that only the agent who talks to the user has.

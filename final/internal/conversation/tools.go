@@ -11,24 +11,26 @@ import (
 
 // liveTools is an agent.Tools whose list may change between two steps, as an
 // MCP server's does. A set is cheap, so each use makes one of the list as it is.
-type liveTools func() *tool.Set
-
-func (set liveTools) Specs() []llm.ToolSpec       { return set().Specs() }
-func (set liveTools) Parallel(call llm.Call) bool { return set().Parallel(call) }
-
-func (set liveTools) Call(ctx context.Context, call llm.Call) (llm.Result, error) {
-	return set().Call(ctx, call)
+type liveTools struct {
+	*Conversation
+	own   []tool.Tool
+	chain []tool.Middleware
 }
 
-// withServers puts the MCP servers' tools after an agent's own, and all behind chain.
-func (c *Conversation) withServers(own []tool.Tool, chain []tool.Middleware) liveTools {
-	return func() *tool.Set {
-		var chosen []string
-		if names := c.servers.Load(); names != nil {
-			chosen = *names
-		}
-		return tool.NewSet(c.kit.enabled(slices.Concat(own, c.config.Extensions.MCP.Tools(chosen))), chain...)
+func (t liveTools) Specs() []llm.ToolSpec       { return t.set().Specs() }
+func (t liveTools) Parallel(call llm.Call) bool { return t.set().Parallel(call) }
+
+func (t liveTools) Call(ctx context.Context, call llm.Call) (llm.Result, error) {
+	return t.set().Call(t.ForPlugins(ctx), call)
+}
+
+// set puts the MCP servers' tools after the agent's own, and all behind the chain.
+func (t liveTools) set() *tool.Set {
+	var chosen []string
+	if names := t.servers.Load(); names != nil {
+		chosen = *names
 	}
+	return tool.NewSet(t.kit.enabled(slices.Concat(t.own, t.config.Extensions.MCP.Tools(chosen))), t.chain...)
 }
 
 // UseServers offers the model only these MCP servers' tools from now on. Nil is all of them.

@@ -24,15 +24,18 @@ const (
 	maxAttachments = 20
 )
 
-var mention = regexp.MustCompile(`(?:^|[\s(，。：])@(?:"([^"]+)"|([^\s，。；：！？]+))`)
+const mention = `(?:^|[\s(，。：])@(?:"([^"]+)"|([^\s，。；：！？]+))`
 
 // Compose attaches what text names as @path. What is no file is just a word.
 // Text from outside the workspace is left for the model to ask for, since a
 // prompt may be a paste, or a command that came with the project.
 func (c *Conversation) Compose(text string) (llm.Message, error) {
 	prompt, dir := llm.Prompt(text), c.Settings().Folders.Workspace
+	if !strings.Contains(text, "@") {
+		return prompt, nil
+	}
 	var seen []string
-	for _, m := range mention.FindAllStringSubmatch(text, -1) {
+	for _, m := range regexp.MustCompile(mention).FindAllStringSubmatch(text, -1) {
 		name, path, info := locate(dir, m[1]+m[2])
 		if info == nil || slices.Contains(seen, path) {
 			continue

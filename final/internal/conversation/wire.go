@@ -52,8 +52,11 @@ func (c *Conversation) wire(s *config.Settings, log *session.Session) (*loop, er
 
 	keeper := persist.Watch(s, log, c.kit.readOnly)
 	diagnostics := c.config.Extensions.Harness.Middleware(c.kit.workspace)
-	chain := []tool.Middleware{setup.RedactResults(s), guard.Middleware, oneWriter(), keeper.Middleware, diagnostics, tool.Timeout(toolTimeout), tool.Cap}
-	behindChain := func(tools []tool.Tool) agent.Tools { return watch.Tools(c.withServers(tools, chain)) }
+	chain := []tool.Middleware{
+		setup.RedactResults(s), guard.Middleware, oneWriter(), keeper.Middleware,
+		diagnostics, c.hooks.After, tool.Timeout(toolTimeout), tool.Cap,
+	}
+	behindChain := func(tools []tool.Tool) agent.Tools { return watch.Tools(c.hooks.Before(liveTools{c, tools, chain})) }
 
 	// A sub-agent has the same model and the same chain, and a history of its own.
 	delegate := subagent.Tool(func() agent.Runner {
@@ -64,10 +67,11 @@ func (c *Conversation) wire(s *config.Settings, log *session.Session) (*loop, er
 		}, "")
 	})
 
-	l := &loop{log: log, keeper: keeper, compactor: compact.Wrap(model, log, window)}
+	l := &loop{log: log, keeper: keeper, compactor: compact.Wrap(model, log, compact.Config{Window: window.Window, Before: c.hooks.BeforeCompact})}
 	l.tools = behindChain(slices.Concat(c.kit.workerTools(), c.kit.leaderTools(), []tool.Tool{delegate}))
 	l.workerTools = func() agent.Tools { return behindChain(c.kit.workerTools()) }
 	l.runner = &agent.Agent{System: log.System(), Model: l.compactor, Tools: l.tools, History: log, Pending: c.pending}
+	l.runner = c.hooks.Runner(l.runner)
 	l.runner = budget.Limit(l.runner, setup.Limits(s))
 	l.runner = c.config.Rig.Runner(l.runner, log.ID())
 	l.runner = setup.RedactPrompts(l.runner, s)

@@ -8,17 +8,38 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/rung/rung/ch03-tools/tool"
 	"github.com/rung/rung/ch04-safety/config"
 	"github.com/rung/rung/final/internal/harness"
+	"github.com/rung/rung/final/internal/hooks"
 	"github.com/rung/rung/final/internal/jsonfile"
 	"github.com/rung/rung/final/internal/mcp"
+	"github.com/rung/rung/final/plugin"
 )
 
 // A Set is the extensions of one workspace. Any number of conversations may share it.
 type Set struct {
-	MCP      *mcp.Pool
-	Harness  *harness.Harness
+	Hooks   hooks.Set
+	MCP     *mcp.Pool
+	Harness *harness.Harness
+
+	// What plugins bring, besides hooks and servers.
+	Plugins        []string // their names
+	Tools          []tool.Tool
+	Skills         []config.Bundle // of the project's plugins
+	SkillFolders   []string        // of the user's
+	CommandFolders []CommandFolder
+	commands       []plugin.Command
+
 	Warnings []string // lines for the user
+	// Warn, if set, tells the user of what happens when no front end is listening.
+	Warn func(line string)
+}
+
+// A CommandFolder holds slash commands, one to a Markdown file.
+type CommandFolder struct {
+	Dir      string
+	Projects bool // it came with the project
 }
 
 // ErrSettings marks a mistake in the settings that only the wiring can notice.
@@ -42,22 +63,44 @@ func Start(s *config.Settings, more ...mcp.Server) (*Set, error) {
 	servers = slices.DeleteFunc(servers, func(named mcp.Server) bool {
 		return slices.ContainsFunc(more, func(given mcp.Server) bool { return given.Name == named.Name })
 	})
-	h, harnessWarnings, err := Harness(s)
-	if err != nil {
+	x := &Set{Warnings: warnings}
+	if err := x.addHooks(s); err != nil {
+		return nil, wrong(err)
+	}
+	for _, f := range folders(s) {
+		x.addFolder(f)
+	}
+	if x.Harness, warnings, err = Harness(s); err != nil {
 		return nil, err
 	}
-	return &Set{MCP: mcp.Start(s, slices.Concat(more, servers)), Harness: h, Warnings: append(warnings, harnessWarnings...)}, nil
+	x.MCP, x.Warnings = mcp.Start(s, slices.Concat(more, servers)), append(x.Warnings, warnings...)
+	return x, nil
+}
+
+// Commands returns the slash commands of the Go plugins and the MCP servers, as they are now.
+func (x *Set) Commands() []plugin.Command { return slices.Concat(x.commands, x.MCP.Commands()) }
+
+func (x *Set) addHooks(s *config.Settings) error {
+	files, err := read(s, ".rung/hooks.json", "hooks.json", "hooks/hooks.json", "hooks.json")
+	for _, f := range files {
+		var warnings []string
+		if err == nil {
+			warnings, err = x.Hooks.AddFile(f)
+		}
+		x.Warnings = append(x.Warnings, warnings...)
+	}
+	return err
 }
 
 // Close ends every process that the extensions started.
 func (x *Set) Close() error { return errors.Join(x.MCP.Close(), x.Harness.Close()) }
 
-// Servers returns the MCP servers that the user and a trusted project name.
+// Servers returns the MCP servers that the user, a trusted project and their plugins name.
 func Servers(s *config.Settings) (servers []mcp.Server, warnings []string, err error) {
 	if slices.Contains(s.Disabled, "mcp") {
 		return nil, nil, nil
 	}
-	files, err := read(s, ".mcp.json", "mcp.json")
+	files, err := read(s, ".mcp.json", "mcp.json", ".mcp.json", "mcp.json")
 	if err == nil {
 		servers, warnings, err = mcp.Parse(files)
 	}
@@ -73,10 +116,23 @@ func Harness(s *config.Settings) (h *harness.Harness, warnings []string, err err
 	return h, warnings, wrong(err)
 }
 
-// read returns the project's file as it was trusted, and then the user's.
-func read(s *config.Settings, projects, users string) ([]jsonfile.File, error) {
+// read returns the project's file as it was trusted, then the user's, and then the plugins'.
+func read(s *config.Settings, projects, users string, plugins ...string) ([]jsonfile.File, error) {
 	own, err := jsonfile.Read(filepath.Join(s.Folders.Settings, users))
-	return []jsonfile.File{{Name: projects, Text: s.Project[projects]}, own}, err
+	if err != nil {
+		return nil, err
+	}
+	files := []jsonfile.File{{Name: projects, Text: s.Project[projects]}, own}
+	for _, folder := range folders(s) {
+		for _, name := range plugins {
+			f, err := folder.read(name)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, f)
+		}
+	}
+	return files, nil
 }
 
 func wrong(err error) error {

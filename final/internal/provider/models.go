@@ -30,6 +30,9 @@ type list struct {
 // provider fails. With fresh it asks now and reports any failure, so it can
 // serve as a test of the connection.
 func Models(ctx context.Context, s *config.Settings, transport http.RoundTripper, fresh bool) ([]string, error) {
+	if _, ok := s.Adapter(); ok {
+		return []string{s.Provider.Model}, nil // a plugin's provider keeps no list
+	}
 	path := listPath(s)
 	var kept list
 	if !fresh {

@@ -3,6 +3,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -25,6 +26,9 @@ type adapter interface {
 // New returns the model that the settings name. It contacts nothing.
 // A nil transport is http.DefaultTransport.
 func New(s *config.Settings, transport http.RoundTripper) (llm.Model, error) {
+	if own, ok := s.Adapter(); ok {
+		return own.Open(s.Provider, cmp.Or(transport, http.DefaultTransport))
+	}
 	model, err := open(s, transport)
 	if err != nil {
 		return nil, err // not a nil pointer inside an interface

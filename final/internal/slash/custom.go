@@ -12,17 +12,21 @@ import (
 
 	"github.com/rung/rung/ch04-safety/config"
 	"github.com/rung/rung/ch04-safety/permit"
+	"github.com/rung/rung/final/internal/extend"
 	"github.com/rung/rung/internal/dotenv"
 	"github.com/rung/rung/internal/plain"
 )
 
-// withCustom adds a command for each Markdown file in the user's and the
-// project's folders. Such a command is only a prompt, sent when the user asks
+// withCustom adds a command for each Markdown file in the folders of the user, the
+// project and the plugins. Such a command is only a prompt, sent when the user asks
 // for it, so a project's needs no trust. But it cannot replace one of theirs.
-func withCustom(commands []command, f config.Folders) (_ []command, warnings []string) {
-	for i, dir := range []string{
-		filepath.Join(f.Settings, "commands"), filepath.Join(f.Workspace, ".rung", "commands"), filepath.Join(f.Workspace, ".claude", "commands"),
-	} {
+func withCustom(commands []command, f config.Folders, plugins []extend.CommandFolder) (_ []command, warnings []string) {
+	for _, folder := range append([]extend.CommandFolder{
+		{Dir: filepath.Join(f.Settings, "commands")},
+		{Dir: filepath.Join(f.Workspace, ".rung", "commands"), Projects: true},
+		{Dir: filepath.Join(f.Workspace, ".claude", "commands"), Projects: true},
+	}, plugins...) {
+		dir := folder.Dir
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
 			name, isMarkdown := strings.CutSuffix(strings.ToLower(entry.Name()), ".md")
@@ -35,9 +39,9 @@ func withCustom(commands []command, f config.Folders) (_ []command, warnings []s
 			path := filepath.Join(dir, entry.Name())
 			text, err := dotenv.ReadText(path)
 			switch {
-			case i > 0 && !staysIn(f.Workspace, path):
+			case folder.Projects && !staysIn(f.Workspace, path):
 				err = errors.New("it leads outside the project, or to a secret file")
-			case !commandLine.MatchString("/"+name) || strings.Contains(name, " "):
+			case !validName(name):
 				err = errors.New("a command's name is letters, digits, and . - _")
 			case slices.ContainsFunc(commands, func(c command) bool { return c.name == name }):
 				err = fmt.Errorf("there is already a /%s", name)
@@ -57,8 +61,6 @@ func staysIn(workspace, path string) bool {
 	rel, _ := filepath.Rel(workspace, resolved)
 	return err == nil && filepath.IsLocal(rel) && !permit.IsSecret(resolved)
 }
-
-var placeholder = regexp.MustCompile(`\$(ARGUMENTS|[1-9])\b`)
 
 func parseCustom(name, text string) command {
 	c := command{name: name, usage: "[TEXT]"}
@@ -91,6 +93,7 @@ func parseCustom(name, text string) command {
 
 // expand fills in $ARGUMENTS and $1 to $9. With no place for them, the arguments go last.
 func expand(text, argument string) string {
+	placeholder := regexp.MustCompile(`\$(ARGUMENTS|[1-9])\b`)
 	if !placeholder.MatchString(text) {
 		return strings.TrimSpace(text + "\n\n" + argument)
 	}

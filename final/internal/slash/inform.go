@@ -12,9 +12,9 @@ import (
 )
 
 func help(c *call) error {
-	commands, warnings := c.registry.load()
+	_, warnings := c.registry.load()
 	var lines []string
-	for _, command := range commands {
+	for _, command := range c.registry.commands() {
 		lines = append(lines, fmt.Sprintf("/%-12s %s", command.name, command.summary))
 	}
 	lines = append(lines, "", "@path attaches a file or an image. !command runs in your shell.")

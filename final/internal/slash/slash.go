@@ -4,13 +4,14 @@ package slash
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/rung/rung/final/internal/conversation"
 	"github.com/rung/rung/final/internal/front"
+	"github.com/rung/rung/final/plugin"
 	"github.com/rung/rung/internal/nearest"
 )
 
@@ -51,6 +52,7 @@ func builtIn() []command {
 		{"permissions", "", "Show the mode, the rules and the sandbox", permissions, nil},
 		{"jobs", "[ID | stop ID]", "List, read or stop background commands", listJobs, []string{"stop"}},
 		{"memory", "[edit | add TEXT]", "Show or change what is remembered", remembered, []string{"edit", "add"}},
+		{"hooks", "", "List the hooks and plugins", listHooks, nil},
 		{"mcp", "[NAME | reconnect NAME]", "Show the MCP servers and their tools", mcpServers, []string{"reconnect"}},
 		{"lsp", "[restart]", "Show the language servers", lspServers, []string{"restart"}},
 		{"init", "", "Write an AGENTS.md for this project", initProject, nil},
@@ -71,7 +73,7 @@ func New(talk *conversation.Conversation) *Registry {
 	return &Registry{talk, sync.OnceValues(func() ([]command, []string) {
 		commands, warnings := builtIn(), []string(nil)
 		if s := talk.Settings(); !slices.Contains(s.Disabled, "commands") {
-			commands, warnings = withCustom(commands, s.Folders)
+			commands, warnings = withCustom(commands, s.Folders, talk.Extensions().CommandFolders)
 		}
 		return withSkills(commands, talk.Skills()), warnings
 	})}
@@ -79,28 +81,55 @@ func New(talk *conversation.Conversation) *Registry {
 
 func (r *Registry) commands() []command {
 	commands, _ := r.load()
-	return commands
+	return withExtensions(slices.Clip(commands), r.talk.Extensions().Commands())
 }
 
-var commandLine = regexp.MustCompile(`(?s)^/([\pL\pN_][\pL\pN_.-]*)(?:\s+(.*))?$`)
+// parse splits a line into a command's name and its argument. "/etc/hosts is empty" is no command.
+func parse(line string) (name, argument string, ok bool) {
+	rest, ok := strings.CutPrefix(strings.TrimSpace(line), "/")
+	name = rest
+	if at := strings.IndexFunc(rest, unicode.IsSpace); at >= 0 {
+		name, argument = rest[:at], strings.TrimSpace(rest[at:])
+	}
+	return strings.ToLower(name), argument, ok && validName(name)
+}
 
-// Is reports whether line is a command. "/etc/hosts is empty" is a prompt.
-func (r *Registry) Is(line string) bool { return commandLine.MatchString(strings.TrimSpace(line)) }
+func validName(name string) bool {
+	return name != "" && name[0] != '.' && name[0] != '-' && !strings.ContainsFunc(name, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !strings.ContainsRune("_.-", r)
+	})
+}
 
-// Expand returns the prompt that one of the user's commands or skills stands
-// for, and any other line as it is. It is for where there is no screen.
-func (r *Registry) Expand(line string) (string, error) {
-	if m := commandLine.FindStringSubmatch(strings.TrimSpace(line)); m != nil {
+// Is reports whether line is a command.
+func (r *Registry) Is(line string) bool {
+	_, _, ok := parse(line)
+	return ok
+}
+
+// Expand is for where there is no screen. It returns what a command of the user's,
+// of a skill, a plugin or a server leads to, and any other line as a prompt.
+func (r *Registry) Expand(ctx context.Context, line string) (plugin.Outcome, error) {
+	if name, argument, ok := parse(line); ok {
+		r.talk.Extensions().MCP.Wait(ctx)
 		for _, command := range r.commands()[len(builtIn()):] {
-			if command.name == strings.ToLower(m[1]) {
-				c := &call{argument: m[2]}
+			if command.name == name {
+				var printed transcript
+				c := &call{ctx: ctx, talk: r.talk, screen: &printed, argument: argument}
 				err := command.run(c)
-				return c.outcome.Prompt, err
+				return plugin.Outcome{Print: printed.text, Prompt: c.outcome.Prompt}, err
 			}
 		}
 	}
-	return line, nil
+	return plugin.Outcome{Prompt: line}, nil
 }
+
+// A transcript is a screen for commands that only print.
+type transcript struct {
+	front.Screen
+	text string
+}
+
+func (t *transcript) Print(text string) { t.text += text }
 
 // Complete returns the ways to finish line.
 func (r *Registry) Complete(line string) (choices []front.Choice) {
@@ -123,11 +152,10 @@ func (r *Registry) Complete(line string) (choices []front.Choice) {
 
 // Run runs a line for which Is reports true.
 func (r *Registry) Run(ctx context.Context, screen front.Screen, line string) (front.Outcome, error) {
-	m := commandLine.FindStringSubmatch(strings.TrimSpace(line))
-	if m == nil {
+	name, argument, ok := parse(line)
+	if !ok {
 		return front.Outcome{Prompt: line}, nil
 	}
-	name := strings.ToLower(m[1])
 	if same, ok := map[string]string{"exit": "quit", "clear": "new"}[name]; ok {
 		name = same // as other agents call them
 	}
@@ -136,10 +164,10 @@ func (r *Registry) Run(ctx context.Context, screen front.Screen, line string) (f
 		if names = append(names, command.name); command.name != name {
 			continue
 		}
-		if command.usage == "" && m[2] != "" {
+		if command.usage == "" && argument != "" {
 			return front.Outcome{Draft: line}, fmt.Errorf("/%s takes no argument", name)
 		}
-		c := &call{ctx: ctx, talk: r.talk, screen: screen, registry: r, argument: m[2]}
+		c := &call{ctx: ctx, talk: r.talk, screen: screen, registry: r, argument: argument}
 		err := command.run(c)
 		return c.outcome, err
 	}

@@ -1,0 +1,68 @@
+package extend
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/rung/rung/ch04-safety/config"
+	"github.com/rung/rung/final/internal/jsonfile"
+)
+
+// A folder is a plugin without Go, laid out as Claude Code's are. The user's
+// own has no Files, since all of it is trusted.
+type folder config.Bundle
+
+// folders returns the project's trusted plugins, and then the user's.
+func folders(s *config.Settings) (found []folder) {
+	for _, b := range s.Plugins {
+		found = append(found, folder(b))
+	}
+	parent := filepath.Join(s.Folders.Settings, "plugins")
+	entries, _ := os.ReadDir(parent) // most users have none
+	for _, entry := range entries {
+		dir := filepath.Join(parent, entry.Name())
+		if info, err := os.Stat(dir); err == nil && info.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
+			found = append(found, folder{Dir: dir})
+		}
+	}
+	return found
+}
+
+// read returns one of the plugin's files, which is empty if it is missing.
+func (f folder) read(name string) (jsonfile.File, error) {
+	path := filepath.Join(f.Dir, name)
+	file, err := jsonfile.Read(path)
+	file.Plugin = f.Dir
+	if err != nil || f.Files == nil || file.Text == "" {
+		return file, err
+	}
+	if data, err := os.ReadFile(path); err != nil || sha256.Sum256(data) != f.Files[name] {
+		return file, fmt.Errorf("%s is a link, or has changed since it was trusted; make it a plain file, and run `rung trust`", path)
+	}
+	return file, nil
+}
+
+// addFolder takes in a plugin's commands and skills.
+func (x *Set) addFolder(f folder) {
+	x.Plugins = append(x.Plugins, filepath.Base(f.Dir))
+	x.CommandFolders = append(x.CommandFolders, CommandFolder{filepath.Join(f.Dir, "commands"), f.Files != nil})
+	if f.Files == nil {
+		x.SkillFolders = append(x.SkillFolders, filepath.Join(f.Dir, "skills"))
+		return
+	}
+	entries, _ := os.ReadDir(filepath.Join(f.Dir, "skills"))
+	for _, entry := range entries {
+		skill := config.Bundle{Dir: filepath.Join(f.Dir, "skills", entry.Name()), Files: map[string][sha256.Size]byte{}}
+		for name, sum := range f.Files {
+			if inside, ok := strings.CutPrefix(name, "skills/"+entry.Name()+"/"); ok {
+				skill.Files[inside] = sum
+			}
+		}
+		if _, ok := skill.Files["SKILL.md"]; ok {
+			x.Skills = append(x.Skills, skill)
+		}
+	}
+}

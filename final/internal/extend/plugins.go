@@ -1,0 +1,161 @@
+package extend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/rung/rung/ch02-loop/event"
+	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch03-tools/tool"
+	"github.com/rung/rung/ch04-safety/config"
+	"github.com/rung/rung/final/internal/contain"
+	"github.com/rung/rung/final/plugin"
+)
+
+// patience is how long a plugin may take to start, to shut down, or to do what should be instant.
+const patience = 10 * time.Second
+
+// Plugins are a program's Go plugins that have started. Each of their functions
+// is wrapped, so that a panic or a hang costs only the call that it is in.
+type Plugins struct {
+	running  []running
+	Warnings []string // lines for the user
+}
+
+type running struct {
+	plugin.Plugin
+	plugin.Features
+	name string
+}
+
+// StartPlugins starts each plugin, and leaves out those that fail.
+func StartPlugins(ctx context.Context, plugins []plugin.Plugin) *Plugins {
+	p := new(Plugins)
+	for _, one := range plugins {
+		r := running{Plugin: one, name: fmt.Sprintf("%T", one)}
+		name, err := contain.Within(ctx, patience, func(context.Context) (string, error) { return one.Name(), nil })
+		if err == nil {
+			r.name = name
+			r.Features, err = contain.Within(ctx, patience, one.Start)
+		}
+		if err != nil {
+			p.Warnings = append(p.Warnings, fmt.Sprintf("The plugin %s is left out: %v", r.name, err))
+			continue
+		}
+		p.running = append(p.running, r)
+	}
+	return p
+}
+
+// Shutdown shuts the plugins down, last first, and returns a line for each that failed.
+func (p *Plugins) Shutdown() (warnings []string) {
+	for _, r := range slices.Backward(p.running) {
+		_, err := contain.Within(context.Background(), patience, func(ctx context.Context) (any, error) { return nil, r.Shutdown(ctx) })
+		if err != nil {
+			warnings = append(warnings, fmt.Sprintf("The plugin %s did not shut down: %v", r.name, err))
+		}
+	}
+	return warnings
+}
+
+// Adapters returns the plugins' providers, for config.Input.
+func (p *Plugins) Adapters() (adapters []config.Adapter) {
+	for _, r := range p.running {
+		for _, provider := range r.Providers {
+			adapters = append(adapters, r.adapter(provider))
+		}
+	}
+	return adapters
+}
+
+// Plug adds the plugins' hooks, tools and commands to x, before it is used.
+// taken are the names of Rung's own tools.
+func (x *Set) Plug(p *Plugins, taken []string) error {
+	x.Warnings = append(x.Warnings, p.Warnings...)
+	for _, r := range p.running {
+		x.Plugins = append(x.Plugins, r.name)
+		for _, h := range r.Hooks {
+			if err := x.Hooks.Add("of the plugin "+r.name, h); err != nil {
+				return r.blame(err) // it may be a guard
+			}
+		}
+		for _, t := range r.Tools {
+			if err := checkTool(t, taken); err != nil {
+				x.Warnings = append(x.Warnings, r.blame(err).Error())
+				continue
+			}
+			x.Tools, taken = append(x.Tools, r.tool(t)), append(taken, t.Spec.Name)
+		}
+		for _, c := range r.Commands {
+			x.commands = append(x.commands, r.command(c))
+		}
+	}
+	return nil
+}
+
+// checkTool keeps out a name for which a provider would refuse every request.
+func checkTool(t tool.Tool, taken []string) error {
+	name := t.Spec.Name
+	portable := len(name) > 0 && len(name) <= 64 && !slices.ContainsFunc([]byte(name), func(c byte) bool {
+		return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9') && c != '_' && c != '-'
+	})
+	switch {
+	case !portable:
+		return fmt.Errorf("its tool %q is left out: a name is up to 64 letters, digits, _ and -", name)
+	case slices.Contains(taken, name) || len(name) > 5 && name[:5] == "mcp__":
+		return fmt.Errorf("its tool %q is left out: the name is taken", name)
+	}
+	return nil
+}
+
+func (r running) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("the plugin %s: %w", r.name, err)
+}
+
+func (r running) tool(t tool.Tool) tool.Tool {
+	bind := t.Bind
+	t.Bind = func(args string) (tool.Action, error) {
+		action, err := contain.Within(context.Background(), patience, func(context.Context) (tool.Action, error) { return bind(args) })
+		run, diff := action.Run, action.Effect.Diff
+		action.Run = func(ctx context.Context) (llm.Result, error) {
+			result, err := contain.Call(ctx, run)
+			if errors.Is(err, contain.ErrBroken) {
+				event.Emit(ctx, event.Notice{Text: fmt.Sprintf("The tool %s of the plugin %s: %v", t.Spec.Name, r.name, err)})
+			}
+			return result, r.blame(err)
+		}
+		if diff != nil {
+			action.Effect.Diff = func(ctx context.Context) (string, error) { return contain.Within(ctx, patience, diff) }
+		}
+		return action, r.blame(err)
+	}
+	return t
+}
+
+func (r running) command(c plugin.Command) plugin.Command {
+	run := c.Run
+	c.Run = func(ctx context.Context, argument string) (plugin.Outcome, error) {
+		outcome, err := contain.Call(ctx, func(ctx context.Context) (plugin.Outcome, error) { return run(ctx, argument) })
+		return outcome, r.blame(err)
+	}
+	return c
+}
+
+func (r running) adapter(p plugin.Provider) config.Adapter {
+	a := config.Adapter(p)
+	a.Open = func(settings config.Provider, transport http.RoundTripper) (llm.Model, error) {
+		model, err := contain.Within(context.Background(), patience, func(context.Context) (llm.Model, error) { return p.Open(settings, transport) })
+		return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
+			reply, err := contain.Call(ctx, func(ctx context.Context) (llm.Reply, error) { return model.Reply(ctx, req) })
+			return reply, r.blame(err)
+		}), r.blame(err)
+	}
+	return a
+}

@@ -1,0 +1,78 @@
+package hooks
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/rung/rung/final/plugin"
+)
+
+// output is what a command that succeeded may print.
+type output struct {
+	Continue      *bool  `json:"continue"`
+	StopReason    string `json:"stopReason"`
+	SystemMessage string `json:"systemMessage"`
+	Decision      string `json:"decision"`
+	Reason        string `json:"reason"`
+
+	Specific struct {
+		PermissionDecision       string    `json:"permissionDecision"`
+		PermissionDecisionReason string    `json:"permissionDecisionReason"`
+		AdditionalContext        string    `json:"additionalContext"`
+		UpdatedInput             arguments `json:"updatedInput"`
+		UpdatedToolOutput        string    `json:"updatedToolOutput"`
+		UpdatedPrompt            string    `json:"updatedPrompt"`
+	} `json:"hookSpecificOutput"`
+}
+
+func parseOutput(text []byte, e plugin.Event) (v plugin.Verdict) {
+	text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff")))
+	if !bytes.HasPrefix(text, []byte("{")) {
+		if e.At == plugin.Prompt || e.At == plugin.SessionStart {
+			v.Context = strings.ToValidUTF8(string(text), "\ufffd")
+		}
+		return v
+	}
+	var out output
+	if err := json.Unmarshal(text, &out); err != nil {
+		return unreadable(e, "its output starts like JSON, but cannot be read: "+err.Error())
+	}
+	s := out.Specific
+	v = plugin.Verdict{Context: s.AdditionalContext, Notice: out.SystemMessage}
+	if out.Continue != nil && !*out.Continue {
+		v.Halt = cmp.Or(out.StopReason, noReason)
+	}
+	reason := cmp.Or(s.PermissionDecisionReason, out.Reason, noReason)
+	switch decision := cmp.Or(s.PermissionDecision, out.Decision); decision {
+	case "":
+	case "deny", "block":
+		v.Block = reason
+	case "ask", "defer":
+		v.Opinion.Ask = reason
+	case "allow", "approve":
+		v.Opinion.Allow = true
+	default:
+		return unreadable(e, fmt.Sprintf("its decision is %.40q; write allow, ask, deny or block", decision))
+	}
+	switch {
+	case e.At == plugin.BeforeTool && s.UpdatedInput != nil:
+		v.Rewrite = strings.TrimSpace(aliasOf(e.Call.Name).ours(s.UpdatedInput))
+	case e.At == plugin.AfterTool:
+		v.Rewrite = s.UpdatedToolOutput
+	case e.At == plugin.Prompt:
+		v.Rewrite = s.UpdatedPrompt
+	}
+	return v
+}
+
+// unreadable has the user asked about a call, since the hook may have meant to refuse it.
+func unreadable(e plugin.Event, why string) plugin.Verdict {
+	v := plugin.Verdict{Notice: why}
+	if e.At == plugin.BeforeTool {
+		v.Opinion.Ask = why
+	}
+	return v
+}
