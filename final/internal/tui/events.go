@@ -66,7 +66,7 @@ func (m *model) hear(envelope event.Envelope) {
 	case agent.Added:
 		m.added(e.Message)
 	case agent.ToolStart:
-		p.calls = append(p.calls, &call{Call: e.Call, subject: subject(e.Call), began: time.Now()})
+		p.calls = append(p.calls, &call{Call: e.Call, subject: front.Subject(e.Call), began: time.Now()})
 	case agent.ToolEnd:
 		m.endCall(e)
 	case retry.Waiting:
@@ -95,7 +95,7 @@ func (m *model) hearInner(envelope event.Envelope) bool {
 	}
 	switch c := m.progress.calls[i]; e := envelope.Event.(type) {
 	case agent.ToolStart:
-		c.inner, c.doing = append(c.inner, e.Call.ID), e.Call.Name+" "+subject(e.Call)
+		c.inner, c.doing = append(c.inner, e.Call.ID), e.Call.Name+" "+front.Subject(e.Call)
 	case agent.ToolEnd: // what it reads is its own affair, but not what it changes
 		if e.Result.Display.Diff != "" || e.Call.Name == "run_command" {
 			m.printBlock(resultRows(e.Call, e.Result, "by a sub-agent", m.width)...)

@@ -2,7 +2,6 @@ package tui
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -100,21 +99,6 @@ func replyRows(rows []string, continued bool) (out []string) {
 	return out
 }
 
-// subject picks the argument that says most about a call.
-func subject(c llm.Call) string {
-	var args map[string]any
-	_ = json.Unmarshal([]byte(c.Args), &args)
-	for _, name := range []string{"command", "pattern", "path", "url", "query", "description", "name", "task", "prompt", "note"} {
-		if text, _ := args[name].(string); text != "" {
-			return text
-		}
-	}
-	if len(args) == 0 || args["items"] != nil { // a to-do list is drawn from its event
-		return ""
-	}
-	return c.Args
-}
-
 func callRow(mark, name, subject, note string, width int) string {
 	if note != "" {
 		note = "  " + note
@@ -128,7 +112,7 @@ func resultRows(c llm.Call, r llm.Result, note string, width int) []string {
 	if r.Failed {
 		mark, p = red("✗"), red
 	}
-	rows := []string{callRow(mark, c.Name, subject(c), note, width)}
+	rows := []string{callRow(mark, c.Name, front.Subject(c), note, width)}
 	summary, text := r.Display.Summary, body(r)
 	if first, rest, more := strings.Cut(text, "\n"); summary == "" && (r.Failed || !more) {
 		summary, text = first, rest
