@@ -1,0 +1,23 @@
+//go:build linux && integration
+
+package main
+
+import (
+	"os/exec"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestRungTakesTheTrial(t *testing.T) {
+	l := lab{t.TempDir()}
+	build := exec.Command("go", "build", "-o", l.rung(), "./cmd/rung")
+	build.Dir = "../../final"
+	require.NoError(t, quietly(build))
+	o, err := l.readTrial(rungAgent(l.rung()), 3)
+	require.NoError(t, err)
+	result, err := lastMessage(o.last)
+	require.NoError(t, err)
+	assert.Contains(t, result, "describe00215")
+}
