@@ -21,6 +21,7 @@ import (
 	"github.com/rung/rung/ch04-safety/permit"
 	"github.com/rung/rung/ch06-testing/rig"
 	"github.com/rung/rung/final/internal/conversation"
+	"github.com/rung/rung/final/internal/extend"
 )
 
 type fixture struct {
@@ -28,13 +29,18 @@ type fixture struct {
 	t      *testing.T
 	dir    string
 	server *llmtest.Server
+	close  func()
 }
 
 // open takes its flags as "name=value name=value".
 func open(t *testing.T, flags string, script ...llmtest.Reply) fixture {
+	return openWith(t, flags, func(*extend.Set) {}, script...)
+}
+
+func openWith(t *testing.T, flags string, add func(*extend.Set), script ...llmtest.Reply) fixture {
 	f := fixture{t: t, dir: t.TempDir(), server: llmtest.NewServer(t, script...)}
 	in := config.Input{Dir: f.dir, Flags: map[string][]string{}, Env: []string{
-		"RUNG_HOME=" + t.TempDir(), "RUNG_BASE_URL=" + f.server.URL, "RUNG_MODEL=scripted", "RUNG_API_KEY=sk-made-up-0123456789",
+		"PATH=" + os.Getenv("PATH"), "RUNG_HOME=" + t.TempDir(), "RUNG_BASE_URL=" + f.server.URL, "RUNG_MODEL=scripted", "RUNG_API_KEY=sk-made-up-0123456789",
 	}}
 	for flag := range strings.FieldsSeq(flags) {
 		name, value, _ := strings.Cut(flag, "=")
@@ -44,9 +50,12 @@ func open(t *testing.T, flags string, script ...llmtest.Reply) fixture {
 	require.NoError(t, err)
 	instruments, err := rig.New(rig.Options{}, s, nil, io.Discard)
 	require.NoError(t, err)
-	f.Conversation, err = conversation.Open(conversation.Config{Settings: s, Input: in, Rig: instruments})
+	extensions := extend.None(s)
+	add(extensions)
+	f.Conversation, err = conversation.Open(conversation.Config{Settings: s, Input: in, Rig: instruments, Extensions: extensions})
 	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, f.Close()) })
+	f.close = sync.OnceFunc(func() { assert.NoError(t, f.Close()) })
+	t.Cleanup(f.close)
 	return f
 }
 
