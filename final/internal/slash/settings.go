@@ -62,19 +62,9 @@ func pickModel(c *call) (from, name string, err error) {
 	return from, name, err
 }
 
-func modes() []front.Choice {
-	return []front.Choice{
-		{Value: "plan", Label: "plan", Detail: "reads, and changes nothing"},
-		{Value: "ask", Label: "ask", Detail: "asks before edits and commands"},
-		{Value: "edit", Label: "edit", Detail: "edits freely, asks before commands"},
-		{Value: "auto", Label: "auto", Detail: "edits, and runs commands in the sandbox"},
-		{Value: "full", Label: "full", Detail: "no questions and no sandbox"},
-	}
-}
-
 func mode(c *call) (err error) {
 	if c.argument == "" {
-		if c.argument, err = c.screen.Pick(c.ctx, "Mode (now "+string(c.talk.Status().Mode)+")", modes()); err != nil {
+		if c.argument, err = c.screen.Pick(c.ctx, "Mode (now "+string(c.talk.Status().Mode)+")", front.Modes()); err != nil {
 			return err
 		}
 	}
@@ -89,8 +79,8 @@ func mode(c *call) (err error) {
 }
 
 func describeMode(mode permit.Mode) string {
-	at := slices.IndexFunc(modes(), func(c front.Choice) bool { return c.Value == string(mode) })
-	return fmt.Sprintf("The mode is %s: %s.", mode, modes()[at].Detail)
+	at := slices.IndexFunc(front.Modes(), func(c front.Choice) bool { return c.Value == string(mode) })
+	return fmt.Sprintf("The mode is %s: %s.", mode, front.Modes()[at].Detail)
 }
 
 func permissions(c *call) error {
