@@ -15,15 +15,27 @@ type layout struct {
 	readable, private, temporary []string
 	// stores are where .git and .rung really are, if they are links.
 	stores []string
+	// foldedPrivate is private as fold spells it.
+	foldedPrivate []string
 }
 
 func newLayout(c Config) layout {
 	l := layout{given: filepath.Clean(c.Dir), dir: resolve(c.Dir)}
 	l.home, _ = os.UserHomeDir() // without one, no path with ~ is known
 	l.readable, l.private = resolveAll(c.Readable...), resolveAll(c.Private...)
+	for _, dir := range l.private {
+		l.foldedPrivate = append(l.foldedPrivate, fold(dir))
+	}
 	l.temporary = resolveAll(os.TempDir(), "/tmp")
 	l.stores = resolveAll(filepath.Join(l.dir, ".git"), filepath.Join(l.dir, ".rung"))
 	return l
+}
+
+// mayBePrivate is a quick test, for each file of a search. It holds for all that
+// is in a private folder, and for a neighbour whose name starts the same way.
+func (l layout) mayBePrivate(path string) bool {
+	path = fold(path)
+	return slices.ContainsFunc(l.foldedPrivate, func(dir string) bool { return strings.HasPrefix(path, dir) })
 }
 
 // A place is a path, where it leads, and what is special about that.
