@@ -21,8 +21,8 @@ import (
 	"github.com/rung/rung/internal/plain"
 )
 
-// switchable returns the names that the setting "disable" takes.
-func switchable() []string {
+// Switchable returns the names that the setting "disable" takes.
+func Switchable() []string {
 	return []string{
 		"read_file", "write_file", "edit_file", "list_dir", "glob", "grep", "run_command",
 		"agent", "todo", "web_fetch", "remember", "jobs", "memory", "skills", "commands", "checkpoints", "tui",
@@ -31,7 +31,7 @@ func switchable() []string {
 }
 
 // OwnTools returns the names that a plugin's tool cannot have.
-func OwnTools() []string { return append(switchable(), "skill", "job", "outside_sandbox") }
+func OwnTools() []string { return append(Switchable(), "skill", "job", "outside_sandbox") }
 
 // A kit is the tools and their processes. It outlasts a change of session or model.
 type kit struct {
@@ -48,9 +48,9 @@ type kit struct {
 // CheckDisabled returns an error if a name is no tool's or feature's.
 func CheckDisabled(names []string) error {
 	for _, name := range names {
-		if !slices.Contains(switchable(), name) {
-			advice := "the names are " + strings.Join(switchable(), ", ")
-			if meant := nearest.Name(name, switchable()); meant != "" {
+		if !slices.Contains(Switchable(), name) {
+			advice := "the names are " + strings.Join(Switchable(), ", ")
+			if meant := nearest.Name(name, Switchable()); meant != "" {
 				advice = "did you mean " + meant + "?"
 			}
 			return fmt.Errorf("%w: there is no %q to disable; %s", extend.ErrSettings, name, advice)
