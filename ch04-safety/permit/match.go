@@ -88,7 +88,7 @@ func (s ruleSet) first(ok func(matcher) bool) (Rule, bool) {
 }
 
 func (s ruleSet) forTool(name string) (Rule, bool) {
-	return s.first(func(m matcher) bool { return m.tool == name && m.pattern == "" })
+	return s.first(func(m matcher) bool { return m.names(name) && m.pattern == "" })
 }
 
 // forHost matches a host with or without its port.

@@ -33,10 +33,15 @@ func ParseRule(text string) (Rule, error) {
 	name, rest, hasPattern := strings.Cut(strings.TrimSpace(text), "(")
 	pattern, closed := strings.CutSuffix(rest, ")")
 	r := Rule{strings.TrimSpace(name), strings.TrimSpace(pattern)}
+	if server := strings.TrimSuffix(r.tool, "__*"); isServer(server) {
+		r.tool = server
+	}
 
 	err := checkName(r.tool)
 	switch {
 	case err != nil || !hasPattern:
+	case strings.HasPrefix(r.tool, "mcp__"):
+		err = fmt.Errorf("an MCP tool declares nothing for a pattern to match; write %s alone", r.tool)
 	case !closed:
 		err = errors.New(`it must end with ")"`)
 	case r.pattern == "":
@@ -76,6 +81,16 @@ func checkName(name string) error {
 		return fmt.Errorf("there is no tool named %s (did you mean %s?)", name, meant)
 	}
 	return nil
+}
+
+// isServer reports whether name is mcp__SERVER, which stands for every mcp__SERVER__TOOL.
+func isServer(name string) bool {
+	server, ok := strings.CutPrefix(name, "mcp__")
+	return ok && server != "" && !strings.Contains(server, "__")
+}
+
+func (r Rule) names(tool string) bool {
+	return r.tool == tool || isServer(r.tool) && strings.HasPrefix(tool, r.tool+"__")
 }
 
 // String returns the rule as [ParseRule] reads it.

@@ -80,6 +80,9 @@ func Watch(s *config.Settings, log *session.Session, readOnly func(tool.Effect) 
 	c := checkpoints(s.Folders)
 	c.Quota, c.ReadOnly = int64(s.CheckpointMiB)<<20, readOnly
 	c.Turn = func(context.Context) checkpoint.Turn {
+		if log.PromptID() == 0 {
+			return checkpoint.Turn{} // no prompt joins these calls, so each is undone alone
+		}
 		return checkpoint.Turn{Session: log.ID(), Prompt: int64(log.PromptID())}
 	}
 	return checkpoint.New(c)
