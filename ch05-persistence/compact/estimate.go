@@ -57,25 +57,33 @@ func estimateParts(parts llm.Parts) (tokens int) {
 // a digit or a Chinese character is most of a token, and a letter a fraction.
 func estimateText(s string) int {
 	var hundredths int64
-	for _, r := range s {
-		switch {
-		case r == ' ' || r == '\t':
-			hundredths += 12
-		case 'a' <= r && r <= 'z':
-			hundredths += 22
-		case 'A' <= r && r <= 'Z':
-			hundredths += 55
-		case '0' <= r && r <= '9':
-			hundredths += 100
-		case r < utf8.RuneSelf:
-			hundredths += 55
-		case r < 0x800: // Greek, Cyrillic, Arabic and accented letters
-			hundredths += 45
-		case r < 0x10000: // Chinese, Japanese, Korean
-			hundredths += 90
-		default: // emoji
-			hundredths += 200
-		}
+	for i := range len(s) {
+		hundredths += int64(weights[s[i]])
 	}
 	return int((hundredths + 99) / 100)
 }
+
+// weights gives a character's hundredths of a token by its first byte. It is a
+// table because the whole history is weighed at every step.
+var weights = func() (all [256]uint8) {
+	for b := range all {
+		switch {
+		case b == ' ' || b == '\t':
+			all[b] = 12
+		case 'a' <= b && b <= 'z':
+			all[b] = 22
+		case '0' <= b && b <= '9':
+			all[b] = 100
+		case b < utf8.RuneSelf: // capitals and punctuation
+			all[b] = 55
+		case b < 0xC0: // not a first byte
+		case b < 0xE0: // Greek, Cyrillic, Arabic and accented letters
+			all[b] = 45
+		case b < 0xF0: // Chinese, Japanese, Korean
+			all[b] = 90
+		default: // emoji
+			all[b] = 200
+		}
+	}
+	return all
+}()

@@ -4,6 +4,9 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -15,13 +18,22 @@ type header struct {
 	manual            bool // only the user may start it
 }
 
-var (
-	frontMatter = regexp.MustCompile(`(?s)^\s*---[ \t]*\n(.*?\n)??---[ \t]*(\n|$)`)
-	usableName  = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,63}$`)
-)
+var frontMatter = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)^\s*---[ \t]*\n(.*?\n)??---[ \t]*(\n|$)`)
+})
+
+// usableName is no regular expression, since that one takes megabytes to compile.
+func usableName(name string) bool {
+	for i, r := range name {
+		if !unicode.IsLetter(r) && !unicode.IsNumber(r) && (i == 0 || !strings.ContainsRune("._-", r)) {
+			return false
+		}
+	}
+	return name != "" && utf8.RuneCountInString(name) <= 64
+}
 
 func split(text string) (front, body string) {
-	match := frontMatter.FindStringSubmatch(text)
+	match := frontMatter().FindStringSubmatch(text)
 	if match == nil {
 		return "", text
 	}
@@ -32,13 +44,13 @@ func parseHeader(text, folderName string) (header, error) {
 	front, _ := split(text)
 	fields := parseFields(front)
 	h := header{name: fields["name"], description: fields["description"], manual: strings.EqualFold(fields["disable-model-invocation"], "true")}
-	if !usableName.MatchString(h.name) {
+	if !usableName(h.name) {
 		h.name = folderName
 	}
 	switch {
 	case h.description == "":
 		return h, errors.New(`it must start with a "description:" between two lines of "---"`)
-	case !usableName.MatchString(h.name):
+	case !usableName(h.name):
 		return h, errors.New(`give it a "name:" of up to 64 letters, digits and hyphens`)
 	}
 	return h, nil
@@ -49,7 +61,7 @@ func parseFields(front string) map[string]string {
 	entries := map[string]string{}
 	var key string
 	for line := range strings.Lines(front) {
-		if name, _, ok := strings.Cut(line, ":"); ok && usableName.MatchString(strings.TrimRight(name, " ")) {
+		if name, _, ok := strings.Cut(line, ":"); ok && usableName(strings.TrimRight(name, " ")) {
 			key = strings.ToLower(strings.TrimSpace(name))
 			entries[key] = ""
 		}
