@@ -1,17 +1,17 @@
 package files
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/ch03-tools/tool"
 	"github.com/rung/rung/internal/plain"
 )
+
+const maxMatches = 200
 
 type grepArgs struct {
 	Pattern    string `json:"pattern" jsonschema:"a regular expression (RE2), matched within one line"`
@@ -31,7 +31,7 @@ func (w *workspace) grepTool() tool.Tool {
 }
 
 func (w *workspace) grep(ctx context.Context, a grepArgs) (llm.Result, error) {
-	s, err := newSearcher(a.Pattern, a.IgnoreCase)
+	newSearcher, err := searchers(a.Pattern, a.IgnoreCase)
 	if err != nil {
 		return llm.Result{}, fmt.Errorf(`"pattern" is not valid: %w. Put a backslash before ( [ { * + ? to match them as text`, err)
 	}
@@ -45,35 +45,30 @@ func (w *workspace) grep(ctx context.Context, a grepArgs) (llm.Result, error) {
 	}
 	defer t.Close()
 
-	out, skipped := listing{limit: 200}, 0
-	raw := bufio.NewReaderSize(nil, sniffSize)
+	out, skipped, start := listing{limit: maxMatches}, 0, t.realPath()
+	crew := newCrew(ctx, newSearcher, &out)
+	defer crew.dismiss()
 	err = w.walk(ctx, t, func(file found) bool {
 		if !included(file.rel) {
 			return true
 		}
 		// A file that was asked for by name was declared, and so approved, by name.
-		if file.dir != t.root && w.Hide != nil && w.Hide(filepath.Join(t.realPath(), file.rel)) {
+		if !file.named && w.Hide != nil && w.Hide(filepath.Join(start, file.rel)) {
 			skipped++
 			return true
 		}
-		f, err := openExactly(file.dir, file.name, os.O_RDONLY)
+		f, err := file.open()
 		if err != nil {
 			skipped++
 			return true
 		}
-		defer f.Close()
-		raw.Reset(f)
-		head, _ := raw.Peek(sniffSize)
-		if enc := sniff(head); enc != binary {
-			s.search(ctx, enc.reader(raw), func(line int, text string) bool {
-				return out.add(fmt.Sprintf("%s:%d:%s", file.shown, line, text))
-			})
-		}
+		crew.add(f, file.shown)
 		return !out.full
 	})
+	crew.finish()
 	result := out.result("line", "No matches.", "Narrow the pattern, the path or include.")
 	if skipped > 0 {
 		result.Parts = append(result.Parts, llm.Text("[Not searched: "+plain.Count(skipped, "secret or unreadable file")+".]"))
 	}
-	return result, err
+	return result, cmp.Or(err, ctx.Err())
 }

@@ -91,11 +91,7 @@ func (t *target) stat() (fs.FileInfo, error) {
 	info, err := t.root.Stat(t.name)
 	if errors.Is(err, fs.ErrNotExist) {
 		entries, _ := fs.ReadDir(t.root.FS(), filepath.ToSlash(filepath.Dir(t.name)))
-		var names []string
-		for _, entry := range entries {
-			names = append(names, entry.Name())
-		}
-		if meant := nearest.Name(filepath.Base(t.name), names); meant != "" {
+		if meant := nearest.Name(filepath.Base(t.name), namesOf(entries)); meant != "" {
 			return nil, fmt.Errorf("%s: %w. Did you mean %s?", t.shown, fs.ErrNotExist, path.Join(path.Dir(t.shown), meant))
 		}
 		return nil, fmt.Errorf("%s: %w. Call list_dir or glob to find the right path", t.shown, fs.ErrNotExist)

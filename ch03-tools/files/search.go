@@ -19,18 +19,18 @@ const (
 	margin = 150
 )
 
-// A searcher finds matching lines in fixed memory, however long they are.
+// A searcher finds matching lines in fixed memory, however long they are. The
+// expression decides, but it is slow, so it sees only the lines that hold a
+// needle and then pass the sieve.
 type searcher struct {
-	re *regexp.Regexp
-	// literal is text that every match holds. Looking for it first is many
-	// times faster than running the expression on each line.
-	literal []byte
-	fold    bool // literal is in lower case, and is looked for in lowered
+	re      *regexp.Regexp
+	needles needles
+	sieve   *sieve
 	block   []byte
-	lowered []byte
 }
 
-func newSearcher(pattern string, ignoreCase bool) (*searcher, error) {
+// searchers returns a way to make searchers for pattern: each goroutine needs its own.
+func searchers(pattern string, ignoreCase bool) (func() *searcher, error) {
 	if ignoreCase {
 		pattern = "(?i)" + pattern
 	}
@@ -38,22 +38,14 @@ func newSearcher(pattern string, ignoreCase bool) (*searcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &searcher{block: make([]byte, blockSize)}
-	parts := []*syntax.Regexp{parsed}
-	if parsed.Op == syntax.OpConcat {
-		parts = parsed.Sub
+	program, err := syntax.Compile(parsed.Simplify())
+	if err != nil {
+		return nil, err
 	}
-	for _, part := range parts {
-		text, fold := string(part.Rune), part.Flags&syntax.FoldCase != 0
-		if part.Op == syntax.OpLiteral && len(text) > len(s.literal) && (!fold || isASCII(text)) {
-			s.literal, s.fold = []byte(text), fold
-		}
-	}
-	if s.fold {
-		s.literal = bytes.ToLower(s.literal)
-	}
-	s.re, err = regexp.Compile(pattern)
-	return s, err
+	re, err := regexp.Compile(pattern)
+	return func() *searcher {
+		return &searcher{re: re, needles: needlesOf(parsed), sieve: newSieve(program), block: make([]byte, blockSize)}
+	}, err
 }
 
 // search calls match with each matching line of r, until it returns false.
@@ -103,29 +95,24 @@ func (s *searcher) find(text []byte, cutBefore, cutAfter bool) []int {
 	return nil
 }
 
-// candidates yields the bounds of each line of data that holds the literal.
+// candidates yields the bounds of each line of data that may match.
 func (s *searcher) candidates(data []byte) iter.Seq2[int, int] {
-	if s.fold {
-		s.lowered = append(s.lowered[:0], data...)
-		data = s.lowered
-		for i, c := range data {
-			if 'A' <= c && c <= 'Z' {
-				data[i] = c + 'a' - 'A'
-			}
-		}
-	}
 	return func(yield func(from, to int) bool) {
+		s.needles.lookIn(data)
 		for from := 0; from < len(data); {
-			i := bytes.Index(data[from:], s.literal)
-			if i < 0 {
+			at := s.needles.next(from)
+			if at == len(data) {
 				return
 			}
-			from += bytes.LastIndexByte(data[from:from+i], '\n') + 1
-			line, _, _ := bytes.Cut(data[from:], []byte{'\n'})
-			if !yield(from, from+len(line)) {
+			from += bytes.LastIndexByte(data[from:at], '\n') + 1
+			to := len(data)
+			if i := bytes.IndexByte(data[from:], '\n'); i >= 0 {
+				to = from + i
+			}
+			if s.sieve.passes(bytes.TrimSuffix(data[from:to], []byte{'\r'})) && !yield(from, to) {
 				return
 			}
-			from += len(line) + 1
+			from = to + 1
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package files_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -57,4 +58,17 @@ func TestGrepInLongLinesAndManyOfThem(t *testing.T) {
 
 	f := newFolder(t, map[string]string{"f": strings.Repeat("hay\n", 100_000) + strings.Repeat("needle\n", 1000)})
 	assert.Regexp(t, `(?s)^f:100001:needle\n.*more than these 200 lines`, f.ok("grep", args{"pattern": "needle"}))
+}
+
+func TestGrepListsManyFilesInOrder(t *testing.T) {
+	files, want := map[string]string{}, ""
+	for i := range 300 {
+		name := fmt.Sprintf("f%03d", i)
+		files[name] = strings.Repeat("hay\n", i%7*5000) + "needle"
+		if i < 200 {
+			want += fmt.Sprintf("%s:%d:needle\n", name, i%7*5000+1)
+		}
+	}
+	got := newFolder(t, files).ok("grep", args{"pattern": "needle"})
+	assert.Equal(t, want+"[There are more than these 200 lines. Narrow the pattern, the path or include.]", got)
 }

@@ -2,20 +2,36 @@ package files
 
 import (
 	"context"
+	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/rung/rung/internal/ignore"
 )
 
 // found is a regular file that a walk came across.
 type found struct {
-	dir   *os.Root // open only during the visit
-	name  string   // inside dir
-	rel   string   // from the folder being searched, with slashes
+	rel   string // from the folder being searched, with slashes
 	shown string
+	named bool                    // it is the target itself
+	open  func() (*source, error) // works only during the visit
+}
+
+// A source is a regular file that is open for reading.
+type source struct {
+	io.ReadCloser
+	size int64 // or 0 if it is not known
+}
+
+func openSource(root *os.Root, name string) (*source, error) {
+	f, err := openExactly(root, name, os.O_RDONLY)
+	if err != nil {
+		return nil, err
+	}
+	return &source{ReadCloser: f}, nil
 }
 
 // walk visits the files under t in name order, until visit returns false. It
@@ -28,19 +44,22 @@ func (w *workspace) walk(ctx context.Context, t *target, visit func(found) bool)
 	}
 	if !info.IsDir() {
 		if info.Mode().IsRegular() {
-			visit(found{t.root, t.name, filepath.Base(t.name), t.shown})
+			visit(found{filepath.Base(t.name), t.shown, true, func() (*source, error) { return openSource(t.root, t.name) }})
 		}
 		return nil
 	}
-	dir, err := t.root.OpenRoot(t.name)
+	dir, err := openFolder(t.root, t.name)
 	if err != nil {
 		return explain(t.shown, err)
 	}
-	defer dir.Close()
-	wk := walker{start: t.realPath(), shown: t.shown, visit: visit}
+	defer dir.close()
+	wk := walker{start: t.realPath(), shown: asPrefix(t.shown), visit: visit}
 	wk.folder(ctx, dir, "", ignore.Above(t.realPath(), w.Dir))
 	return ctx.Err()
 }
+
+// asPrefix returns what goes before the names in dir.
+func asPrefix(dir string) string { return strings.TrimSuffix(path.Join(dir, "x"), "x") }
 
 type walker struct {
 	start, shown string
@@ -48,13 +67,10 @@ type walker struct {
 }
 
 // folder reports whether to go on. One that cannot be read is passed over.
-func (w *walker) folder(ctx context.Context, dir *os.Root, rel string, rules ignore.Rules) bool {
-	entries, _ := fs.ReadDir(dir.FS(), ".")
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = entry.Name()
-	}
-	rules = rules.Enter(filepath.Join(w.start, rel), names)
+// rel is empty, or ends in a slash.
+func (w *walker) folder(ctx context.Context, dir folder, rel string, rules ignore.Rules) bool {
+	entries := dir.entries()
+	rules = rules.Enter(filepath.Join(w.start, rel), namesOf(entries))
 	for _, entry := range entries {
 		name := entry.Name()
 		switch {
@@ -62,11 +78,12 @@ func (w *walker) folder(ctx context.Context, dir *os.Root, rel string, rules ign
 			return false
 		case name == ".git" || rules.Ignore(name, entry.IsDir()):
 		case entry.IsDir():
-			if !w.subfolder(ctx, dir, name, path.Join(rel, name), rules) {
+			if !w.subfolder(ctx, dir, name, rel+name+"/", rules) {
 				return false
 			}
 		case entry.Type().IsRegular():
-			if !w.visit(found{dir, name, path.Join(rel, name), path.Join(w.shown, rel, name)}) {
+			shown := w.shown + rel + name
+			if !w.visit(found{shown[len(w.shown):], shown, false, func() (*source, error) { return dir.file(name) }}) {
 				return false
 			}
 		}
@@ -74,11 +91,19 @@ func (w *walker) folder(ctx context.Context, dir *os.Root, rel string, rules ign
 	return true
 }
 
-func (w *walker) subfolder(ctx context.Context, parent *os.Root, name, rel string, rules ignore.Rules) bool {
-	dir, err := parent.OpenRoot(name)
+func (w *walker) subfolder(ctx context.Context, parent folder, name, rel string, rules ignore.Rules) bool {
+	dir, err := parent.folder(name)
 	if err != nil {
 		return true
 	}
-	defer dir.Close()
+	defer dir.close()
 	return w.folder(ctx, dir, rel, rules)
+}
+
+func namesOf(entries []fs.DirEntry) []string {
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.Name()
+	}
+	return names
 }
