@@ -26,12 +26,11 @@ const maxNeedles = 8
 func needlesOf(re *syntax.Regexp) needles {
 	var n needles
 	for _, text := range required(re, &n.fold) {
-		n.texts = append(n.texts, []byte(fromRarest(text)))
-	}
-	for i := range n.texts {
+		needle := []byte(text)
 		if n.fold {
-			n.texts[i] = blur(nil, n.texts[i])
+			needle = blur(nil, needle)
 		}
+		n.texts = append(n.texts, fromRarest(needle))
 	}
 	return n
 }
@@ -84,9 +83,9 @@ func better(a, b []string) []string {
 
 // fromRarest drops the start of text, up to the byte that is least common in
 // source code. bytes.Index is fastest when it seldom meets the first byte.
-func fromRarest(text string) string {
-	const commonestFirst, keep = "e \tt0rnaisoc,l()dux.f/p=m_1gb\"hy:v2{}", 4
-	rarity := func(i int) uint { return uint(strings.IndexByte(commonestFirst, text[i]|0x20)) }
+func fromRarest(text []byte) []byte {
+	const commonestFirst, keep = "e \tt0rnaisoc,l()dux.f/p=m_\x7f1gb\"hy:v2{}ERSATIk", 4
+	rarity := func(i int) uint { return uint(strings.IndexByte(commonestFirst, text[i])) } // -1 becomes the highest
 	best := 0
 	for i := 1; i <= len(text)-keep; i++ {
 		if rarity(i) > rarity(best) {

@@ -70,7 +70,7 @@ func TestNeedles(t *testing.T) {
 	for pattern, want := range map[string]string{
 		`func \w+\(`:      `["func "]`,
 		`(TODO|FIXME)+:`:  `["TODO" "FIXME"]`,
-		`(?i)read_Writer`: "[\"\\x7fwriter\"]",
+		`(?i)read_Writer`: `["writer"]`,
 		`one|\d`:          `[]`,
 		`(maybe)?`:        `[]`,
 	} {
