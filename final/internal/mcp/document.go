@@ -1,0 +1,112 @@
+package mcp
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/tailscale/hujson"
+)
+
+// A document is a JSON file with its comments and layout, which a change leaves alone.
+type document struct{ tree hujson.Value }
+
+func pointer(path []string) string {
+	var text strings.Builder
+	for _, name := range path {
+		text.WriteString("/" + strings.ReplaceAll(strings.ReplaceAll(name, "~", "~0"), "/", "~1"))
+	}
+	return text.String()
+}
+
+func (d *document) find(path ...string) *hujson.Value { return d.tree.Find(pointer(path)) }
+
+func (d *document) expect(server, file string) error {
+	if d.find("mcpServers", server) == nil {
+		return fmt.Errorf("%w %.100q in %s", ErrNoServer, server, file)
+	}
+	return nil
+}
+
+func (d *document) patch(op string, path []string) error {
+	patch, _ := json.Marshal([]object{{"op": op, "path": pointer(path), "value": nil}}) // it holds only text
+	return d.tree.Patch(patch)
+}
+
+func (d *document) remove(path ...string) error {
+	for d.find(path...) != nil { // it may be there twice
+		parent := d.find(path[:len(path)-1]...).Value.(*hujson.Object)
+		hadComma := endsInComma(parent)
+		if err := d.patch("remove", path); err != nil {
+			return err
+		}
+		keepComma(parent, hadComma)
+	}
+	return nil
+}
+
+// put sets a member of an object. A new one is laid out as its neighbours are.
+func (d *document) put(value any, path ...string) error {
+	parent, ok := d.find(path[:len(path)-1]...).Value.(*hujson.Object)
+	if !ok {
+		return fmt.Errorf("there is no object in { } to hold %q; mend the file by hand", path[len(path)-1])
+	}
+	step := d.step()
+	indent := strings.Repeat(step, len(path))
+	if d.find(path...) == nil {
+		inLine := len(path) > 2 && !bytes.Contains(hujson.Value{Value: parent}.Pack(), []byte("\n"))
+		hadComma := endsInComma(parent)
+		if err := d.patch("add", path); err != nil {
+			return err
+		}
+		keepComma(parent, hadComma)
+		added := &parent.Members[len(parent.Members)-1]
+		added.Name.BeforeExtra, added.Value.BeforeExtra = append(added.Name.BeforeExtra, ' '), hujson.Extra(" ")
+		if !inLine {
+			added.Name.BeforeExtra, parent.AfterExtra = onNewLine(added.Name.BeforeExtra, indent), onNewLine(parent.AfterExtra, indent[len(step):])
+		}
+	}
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent(indent, step)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	parsed, err := hujson.Parse(text.Bytes())
+	d.find(path...).Value = parsed.Value
+	return err
+}
+
+// step returns one level of the file's indentation.
+func (d *document) step() string {
+	if root, ok := d.tree.Value.(*hujson.Object); ok && len(root.Members) > 0 {
+		before := string(root.Members[0].Name.BeforeExtra)
+		if at := strings.LastIndex(before, "\n"); at >= 0 && at+1 < len(before) && strings.TrimSpace(before[at:]) == "" {
+			return before[at+1:]
+		}
+	}
+	return "  "
+}
+
+func onNewLine(extra hujson.Extra, indent string) hujson.Extra {
+	return hujson.Extra(strings.TrimRight(string(extra), " \t\n") + "\n" + indent)
+}
+
+func endsInComma(o *hujson.Object) bool {
+	return len(o.Members) > 0 && o.Members[len(o.Members)-1].Value.AfterExtra != nil
+}
+
+// keepComma keeps a file that was standard JSON so, for the other programs that read it.
+func keepComma(o *hujson.Object, had bool) {
+	if len(o.Members) == 0 || endsInComma(o) == had {
+		return
+	}
+	last := &o.Members[len(o.Members)-1].Value
+	if had {
+		last.AfterExtra = hujson.Extra{}
+	} else {
+		o.AfterExtra, last.AfterExtra = append(last.AfterExtra, o.AfterExtra...), nil
+	}
+}

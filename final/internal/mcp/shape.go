@@ -1,0 +1,116 @@
+package mcp
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+)
+
+// A shape is a JSON schema in the few keywords that every provider takes. One
+// that a provider dislikes, in one tool, would have it refuse every request.
+// A shape allows all that its original does, and may allow more.
+type shape struct {
+	Type        string            `json:"type,omitempty"`
+	Description string            `json:"description,omitempty"`
+	Enum        []string          `json:"enum,omitempty"`
+	Items       *shape            `json:"items,omitempty"`
+	Properties  map[string]*shape `json:"properties,omitzero"`
+	Required    []string          `json:"required,omitempty"`
+	AnyOf       []*shape          `json:"anyOf,omitempty"`
+
+	nullable bool
+}
+
+// include adds what another schema demands of the same value.
+func (s *shape) include(other *shape) {
+	s.Type, s.Description, s.Items = cmp.Or(s.Type, other.Type), cmp.Or(s.Description, other.Description), cmp.Or(s.Items, other.Items)
+	s.nullable, s.Required = s.nullable || other.nullable, append(s.Required, other.Required...)
+	if s.Enum == nil {
+		s.Enum = other.Enum
+	}
+	if s.AnyOf == nil {
+		s.AnyOf = other.AnyOf
+	}
+	for name, property := range other.Properties {
+		if own := s.Properties[name]; own != nil {
+			own.include(property)
+		} else {
+			s.setProperty(name, property)
+		}
+	}
+}
+
+func (s *shape) setProperty(name string, property *shape) {
+	if s.Properties == nil {
+		s.Properties = map[string]*shape{}
+	}
+	s.Properties[name] = property
+}
+
+// spread turns a list of types into a choice.
+func (s *shape) spread(types []string) {
+	whole := *s
+	*s = shape{Description: s.Description, nullable: s.nullable}
+	for _, t := range types {
+		s.AnyOf = append(s.AnyOf, &shape{Type: t})
+	}
+	if at := slices.Index(types, "array"); at >= 0 {
+		s.AnyOf[at].Items = whole.Items
+	}
+	if at := slices.Index(types, "object"); at >= 0 {
+		s.AnyOf[at].Properties, s.AnyOf[at].Required = whole.Properties, whole.Required
+	}
+}
+
+// tidy leaves s with either a type and the keywords of that type, or a choice, or neither.
+func (s *shape) tidy() {
+	if s.Type == "" && s.Properties != nil {
+		s.Type = "object"
+	} else if s.Type == "" && s.Items != nil {
+		s.Type = "array"
+	}
+	if s.Type == "object" {
+		s.flatten()
+	} else {
+		s.Properties = nil
+	}
+	if s.Type == "array" {
+		s.Items = cmp.Or(s.Items, new(shape))
+		s.Items.tidy()
+	} else {
+		s.Items = nil
+	}
+	if s.Type != "string" {
+		s.Enum = nil
+	}
+	for _, inner := range slices.Concat(s.AnyOf, slices.Collect(maps.Values(s.Properties))) {
+		inner.tidy()
+	}
+	if s.Type != "" {
+		s.AnyOf = nil
+	}
+	s.Required = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(s.Required))), func(name string) bool { return s.Properties[name] == nil })
+}
+
+// flatten makes one object of a choice among several, which no provider takes at the top.
+func (s *shape) flatten() {
+	variants := map[string][]*shape{}
+	for _, choice := range s.AnyOf {
+		choice.flatten()
+		for name, property := range choice.Properties {
+			if !slices.ContainsFunc(variants[name], func(seen *shape) bool { return reflect.DeepEqual(seen, property) }) {
+				variants[name] = append(variants[name], property)
+			}
+		}
+	}
+	for name, choices := range variants {
+		if s.Properties[name] != nil {
+			continue
+		}
+		if s.setProperty(name, choices[0]); len(choices) > 1 {
+			s.setProperty(name, &shape{AnyOf: choices})
+		}
+	}
+	s.AnyOf = nil
+}
