@@ -13,7 +13,7 @@ export class ApiError extends Error {
 }
 
 /**
- * Sends a request, and returns the response if it succeeded. A 401 also brings up the sign-in form.
+ * Sends a request, and returns the response if it succeeded. A 401 also ends the app, until the user signs in again.
  * @param {string} path relative to the page, as in "api/sessions"
  * @param {RequestInit} init
  */

@@ -15,14 +15,18 @@ const pages = new Map([
   ["#/settings", () => import("./admin/settings.js")],
 ]);
 
-/** @param {string} id of a topic, or "" for a new one */
-export function topicLink(id) {
-  return id ? `#/topics/${id}` : "#/";
+/**
+ * @param {string} id of a topic, or "" for a new one
+ * @param {number} [message] to open it at
+ */
+export function topicLink(id, message) {
+  return id ? `#/topics/${id}${message ? `/${message}` : ""}` : "#/";
 }
 
-/** Returns the id of the topic in the address, or "". */
+/** Returns what {@link topicLink} has put in the address. */
 export function currentTopic() {
-  return /^#\/topics\/([\w-]+)$/.exec(location.hash)?.[1] ?? "";
+  const [, id = "", message = 0] = /^#\/topics\/([\w-]+)(?:\/(\d+))?$/.exec(location.hash) ?? [];
+  return { id, message: Number(message) };
 }
 
 /**

@@ -1,0 +1,71 @@
+import { api } from "../api.js";
+import { composing, h } from "../dom.js";
+import { plural } from "../format.js";
+import { button } from "../ui/controls.js";
+import { diffStat, diffView } from "../ui/diff.js";
+import { icon } from "../ui/icons.js";
+import { visible } from "../ui/visible.js";
+
+// Each question appears where the last one was. A double click must not answer two.
+const settleMs = 400;
+
+/**
+ * A question about a tool call. It never takes the focus, so that typing cannot answer it.
+ * @param {string} path of the session
+ * @param {import("../types.js").Question} question
+ */
+export function approval(path, question) {
+  const { tool, command, diff, args, outside, why, always } = question;
+  const reason = h("input", {
+    class: "input",
+    placeholder: "Or say what to do instead",
+    "aria-label": "Reason for refusing",
+  });
+
+  /** @param {"once" | "always" | "no"} choice */
+  async function answer(choice) {
+    const body = { choice, reason: choice === "no" ? reason.value : undefined };
+    try {
+      await api("POST", `${path}/approvals/${encodeURIComponent(question.id)}`, body);
+    } catch (error) {
+      if (Object(error).code !== "already_answered") throw error;
+    }
+  }
+
+  const refuse = button("Refuse", () => answer("no"));
+  const grants = [
+    ...(always?.length ? [button("Always allow", () => answer("always"))] : []),
+    button("Allow once", () => answer("once"), { kind: "primary" }),
+  ];
+  for (const grant of grants) {
+    grant.disabled = true;
+    setTimeout(() => grant.removeAttribute("disabled"), settleMs);
+  }
+  reason.addEventListener("keydown", (event) => event.key === "Enter" && !composing(event) && refuse.click());
+
+  const title = command ? "Run this command?" : diff ? "Make this change?" : "Use this tool?";
+  const text = command ?? (typeof args === "string" ? args : JSON.stringify(args, null, 2));
+  const lines = text?.split("\n").length ?? 0;
+  return h(
+    "section",
+    { class: "approval", "aria-label": "Approval" },
+    h(
+      "div",
+      { class: "approval-head" },
+      icon("shield"),
+      h("h2", {}, title),
+      h("span", { class: "mono muted truncate grow" }, visible(tool)),
+      outside && h("span", { class: "badge danger" }, "Outside the sandbox"),
+      diff ? diffStat(diff) : lines > 1 && h("span", { class: "badge" }, plural(lines, "line")),
+    ),
+    text && h("pre", { class: command ? "output command" : "output", tabindex: 0 }, visible(text)),
+    diff && diffView(diff),
+    h(
+      "div",
+      { class: "approval-notes hint", tabindex: 0 },
+      why.map((line) => h("p", {}, visible(line))),
+      always?.map((rule) => h("p", {}, "“Always allow” saves the rule ", h("code", {}, visible(rule)))),
+    ),
+    h("div", { class: "approval-actions" }, reason, refuse, grants),
+  );
+}

@@ -1,0 +1,92 @@
+// Slash commands. The server runs most; those that are about the page itself are run here.
+import { api } from "../api.js";
+import { h } from "../dom.js";
+import { topicLink } from "../router.js";
+import { button } from "../ui/controls.js";
+import { openDialog } from "../ui/dialog.js";
+import { diffView } from "../ui/diff.js";
+import { toast } from "../ui/toast.js";
+import { clear, download, fork } from "./topic-actions.js";
+
+/** @import { Topic } from "./topic.js" */
+/** @typedef {{value: string, label: string, detail?: string}} Option */
+
+/** @type {Record<string, (id: string) => unknown>} */
+const own = {
+  "/new": () => location.assign(topicLink("")),
+  "/clear": clear,
+  "/fork": fork,
+  "/export": download,
+  "/resume": () => dispatchEvent(new Event("rung:search")),
+  "/quit": () => toast("Close the tab to leave. The server goes on."),
+};
+
+/**
+ * Returns the ways to finish a line.
+ * @param {Topic} topic
+ * @param {string} line
+ * @returns {Promise<Option[]>}
+ */
+export async function complete(topic, line) {
+  await topic.open();
+  return (await api("GET", `${topic.path}/commands?${new URLSearchParams({ line })}`)).choices;
+}
+
+/**
+ * Reports whether a line is a command, and not a prompt that starts with a path.
+ * @param {Topic} topic
+ * @param {string} line
+ */
+export async function isCommand(topic, line) {
+  const name = /^\/[\w:.-]+(?=\s|$)/.exec(line)?.[0];
+  return (
+    name !== undefined && (name in own || (await complete(topic, name)).some(({ value }) => value.trim() === name))
+  );
+}
+
+/**
+ * @param {Topic} topic
+ * @param {string} line
+ * @param {string[]} picks what the user has chosen so far
+ * @returns {Promise<{prompt?: string, draft?: string}>} what the composer should do next
+ */
+export async function runCommand(topic, line, picks = []) {
+  await topic.open();
+  const [name = ""] = line.split(/\s/, 1);
+  if (name in own) {
+    await own[name]?.(topic.id);
+    return {};
+  }
+  const outcome = await api("POST", `${topic.path}/commands`, { line, picks });
+  if (outcome.pick) {
+    const picked = await pick(outcome.pick.title, outcome.pick.choices);
+    return picked === undefined ? {} : runCommand(topic, line, [...picks, picked]);
+  }
+  /** @type {{text?: string, diff?: string}[]} */
+  const output = outcome.output;
+  const body = output.map(({ text, diff }) =>
+    diff ? diffView(diff) : h("pre", { class: "output", tabindex: 0 }, text),
+  );
+  if (body.length > 0) await openDialog({ title: name, body, wide: true });
+  return outcome;
+}
+
+/**
+ * @param {string} title
+ * @param {Option[]} options
+ */
+async function pick(title, options) {
+  /** @type {string | undefined} */
+  let picked;
+  const rows = options.map(({ value, label, detail }) => {
+    const choose = (/** @type {HTMLElement} */ pressed) => {
+      picked = value;
+      pressed.closest("dialog")?.close();
+    };
+    const row = button(label, choose, { kind: "quiet" });
+    row.append(h("span", { class: "hint truncate" }, detail));
+    return row;
+  });
+  await openDialog({ title, body: [h("div", { class: "picks" }, rows)], wide: true });
+  return picked;
+}

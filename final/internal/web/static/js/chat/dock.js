@@ -1,0 +1,59 @@
+// What stays in view above the composer, however far the reader has scrolled.
+import { h } from "../dom.js";
+import { button } from "../ui/controls.js";
+import { fold } from "../ui/fold.js";
+import { icon } from "../ui/icons.js";
+import { approval } from "./approval.js";
+import { fork } from "./topic-actions.js";
+
+/**
+ * @param {import("./topic.js").Topic} topic
+ * @returns {import("../ui/keyed.js").Row[]}
+ */
+export function dockRows(topic) {
+  const { todos, questions } = topic.turn;
+  const { held } = topic.status;
+  const rows = [
+    !topic.connected && { key: "offline", make: offline },
+    held && { key: "held", from: [held], make: () => heldElsewhere(topic.id, held) },
+    todos.some(({ status }) => status !== "done") && { key: "todos", from: [todos], make: () => todoList(todos) },
+    ...[...questions.values()].map((question) => ({ key: question.id, make: () => approval(topic.path, question) })),
+  ];
+  return rows.flatMap((row) => row || []);
+}
+
+function offline() {
+  const text = "The connection is lost. Reconnecting…";
+  return h("p", { class: "callout warn row", role: "status" }, h("span", { class: "spinner" }), text);
+}
+
+/**
+ * @param {string} id
+ * @param {string} why
+ */
+function heldElsewhere(id, why) {
+  const text = h("span", { class: "grow" }, `This topic can only be read here: ${why}`);
+  return h(
+    "div",
+    { class: "callout row" },
+    text,
+    button("Fork it", () => fork(id), { kind: "small" }),
+  );
+}
+
+/** @param {import("../types.js").Todo[]} todos */
+function todoList(todos) {
+  const done = todos.filter(({ status }) => status === "done").length;
+  const current = todos.find(({ status }) => status === "doing") ?? todos.find(({ status }) => status === "todo");
+  const summary = [
+    icon("list"),
+    h("strong", {}, `${done} of ${todos.length}`),
+    h("span", { class: "truncate grow" }, current?.text),
+    icon("chevron"),
+  ];
+  const items = todos.map(({ text, status }) =>
+    h("li", { class: status }, h("span", { class: "sr-only" }, `${status}: `), text),
+  );
+  const wasOpen = document.querySelector(".todos[open]") !== null;
+  return fold("todos", summary, () => h("ul", { tabindex: 0 }, items), wasOpen);
+}

@@ -1,0 +1,85 @@
+import { messageOf } from "../api.js";
+import { h } from "../dom.js";
+import { count, dollars, duration } from "../format.js";
+import { button, iconButton } from "../ui/controls.js";
+import { copyButton } from "../ui/copy.js";
+import { icon } from "../ui/icons.js";
+import { changing, exchangeMenu, rewind } from "./exchange-actions.js";
+import { prose } from "./markdown.js";
+import { showTimeline } from "./timeline.js";
+
+/** @import { Message } from "../types.js" */
+
+/**
+ * The foot of an exchange: how it ended, what it took, and what can be done with it.
+ * @param {import("./topic.js").Topic} topic
+ * @param {Message[]} exchange its messages, of which the first may be on an earlier page
+ */
+export function ending(topic, exchange) {
+  const [first, last] = [exchange[0], exchange.at(-1)];
+  if (!first || !last) return h("div");
+  const again = () => rewind(topic, last.id, "regenerate");
+  const replies = exchange.map((message) => (message.role === "assistant" ? message.text : ""));
+  const text = [...replies, last.partial].filter(Boolean).join("\n\n");
+  return h(
+    "div",
+    { class: "ending" },
+    last.partial && h("article", { class: "reply", "aria-label": "Rung" }, prose(last.partial, last.partialHTML)),
+    last.state !== "done" && mishap(last, again),
+    h(
+      "div",
+      { class: "actions" },
+      text && copyButton("Copy reply", () => text),
+      last.state === "done" && changing(iconButton("refresh", "Regenerate", again)),
+      iconButton("timeline", "Timeline", () => showTimeline(topic, last.id)),
+      exchangeMenu(topic, first.id, last.id),
+      h("p", { class: "figures" }, figures(exchange, first, last)),
+    ),
+  );
+}
+
+/**
+ * @param {Message} message
+ * @param {() => unknown} again
+ */
+function mishap({ state, error }, again) {
+  const failed = state === "failed";
+  const why = error && error.code !== "aborted" && h("p", {}, messageOf(error.message));
+  return h(
+    "div",
+    { class: `mishap ${state}` },
+    icon(failed ? "alert" : "stop"),
+    h("div", { class: "grow" }, h("strong", {}, failed ? "The reply failed" : "Stopped"), why),
+    changing(button("Retry", again, { kind: "small", icon: "refresh" })),
+  );
+}
+
+/**
+ * @param {Message[]} exchange
+ * @param {Message} first
+ * @param {Message} last
+ */
+function figures(exchange, first, last) {
+  const usages = exchange.flatMap((message) => message.usage ?? []);
+  const [opening] = usages;
+  if (!opening) return [];
+  const sum = (/** @type {(usage: import("../types.js").Usage) => number} */ part) =>
+    usages.reduce((total, usage) => total + part(usage), 0);
+  const whole = first.role === "user";
+  const [input, output] = [sum(({ tokens }) => tokens.input_tokens), sum(({ tokens }) => tokens.output_tokens)];
+  const cached = sum(({ tokens }) => tokens.cached_tokens);
+  const total = Date.parse(last.time) - Date.parse(first.time);
+  return [
+    h("span", {}, usages.at(-1)?.model),
+    !whole && h("span", { title: "Scroll up to count the rest" }, `last ${count(usages.length)} of its requests`),
+    whole && opening.first_token_ms !== undefined && h("span", {}, `first token ${duration(opening.first_token_ms)}`),
+    h("span", {}, `total ${duration(Math.max(total, opening.total_ms ?? 0))}`),
+    input + output > 0 &&
+      h(
+        "span",
+        { title: `Tokens. ${count(cached)} of the input were cached.` },
+        `${count(input)} in, ${count(output)} out`,
+      ),
+    usages.every(({ cost }) => cost !== null) && h("span", {}, dollars(sum(({ cost }) => cost ?? 0))),
+  ];
+}

@@ -1,0 +1,153 @@
+import { api } from "../api.js";
+import { h } from "../dom.js";
+import { recall, remember } from "../storage.js";
+import { icon } from "../ui/icons.js";
+import { withMenu } from "../ui/menu.js";
+import { browseModels } from "./model-browser.js";
+
+/** @import { Items } from "../ui/menu.js" */
+/** @typedef {{name: string, model: string, added: boolean, problem?: string}} Service */
+/** @typedef {{name: string, status: string, tools: unknown[]}} McpServer */
+
+const modes = new Map([
+  ["plan", "Reads and searches, and changes nothing"],
+  ["ask", "Asks before edits and commands"],
+  ["edit", "Edits files, and asks before commands"],
+  ["auto", "Edits, and runs commands in the sandbox"],
+  ["full", "Runs anything, with no sandbox"],
+]);
+
+/** The composer's choices of model, mode and MCP servers. */
+export class Pickers {
+  #model = picker("model", "Model", () => this.#modelItems());
+  #mode = picker("shield", "Mode", () => this.#modeItems());
+  #mcp = picker("plug", "MCP servers", () => this.#serverItems());
+  element = h("div", { class: "pickers" }, this.#model.button, this.#mode.button, this.#mcp.button);
+  /** @type {Service[]} */
+  #services = [];
+  /** @type {McpServer[]} */
+  #servers = [];
+  /** @type {string[]} the servers that the user has unticked in this topic */
+  #off;
+
+  /**
+   * @param {import("./topic.js").Topic} topic
+   * @param {import("../types.js").Server} server
+   */
+  constructor(topic, server) {
+    this.topic = topic;
+    this.server = server;
+    this.#off = topic.id ? recall(`servers-off.${topic.id}`, []) : [];
+    const listed = this.#list();
+    topic.allowedServers = async () => {
+      if (this.#off.length === 0) return undefined;
+      await listed; // if this fails, nothing is sent: better that than a server that was unticked
+      return this.#on().map(({ name }) => name);
+    };
+    listed.catch(() => {}); // the composer works without the lists
+  }
+
+  draw() {
+    const { status, turn } = this.topic;
+    this.#model.show(status.model);
+    this.#mode.show(capital(status.mode));
+    this.#mcp.show(`${this.#on().length} of ${this.#servers.length}`);
+    this.#mcp.button.hidden = this.#servers.length === 0;
+    for (const { button } of [this.#model, this.#mode, this.#mcp]) button.disabled = turn.running;
+  }
+
+  save() {
+    if (this.topic.id) remember(`servers-off.${this.topic.id}`, this.#off.length > 0 ? this.#off : undefined);
+  }
+
+  async #list() {
+    const get = (/** @type {string} */ path) => api("GET", path, undefined, this.topic.signal);
+    /** @type {[{services: Service[]}, {servers: McpServer[]}]} */
+    const [{ services }, { servers }] = await Promise.all([get("api/services"), get("api/mcp")]);
+    this.#services = services.filter(({ added, problem }) => added && !problem);
+    this.#servers = servers.filter(({ status }) => status !== "disabled");
+    this.draw();
+  }
+
+  #on() {
+    return this.#servers.filter(({ name }) => !this.#off.includes(name));
+  }
+
+  /** @returns {Items} */
+  #modelItems() {
+    const { provider, model } = this.topic.status;
+    const known = this.#services.filter((each) => each.model);
+    const listed = known.some((each) => each.name === provider && each.model === model);
+    const names = this.#services.map(({ name }) => name).filter((name) => name !== "practice");
+    return [
+      ...(listed ? known : [{ name: provider, model }, ...known]).map((each) => ({
+        label: each.model,
+        hint: each.name,
+        checked: each.name === provider && each.model === model,
+        run: () => this.topic.choose({ provider: each.name, model: each.model }),
+      })),
+      "-",
+      names.length > 0 && { label: "All models…", icon: "search", run: () => browseModels(this.topic, names) },
+      { label: "Manage models", icon: "settings", run: () => location.assign("#/models") },
+    ];
+  }
+
+  /** @returns {Items} */
+  #modeItems() {
+    return [...modes].map(([mode, hint]) => {
+      const disabled = !this.server.modes.includes(mode);
+      return {
+        label: capital(mode),
+        hint: disabled ? `Needs rung serve --mode ${mode}` : hint,
+        checked: mode === this.topic.status.mode,
+        disabled,
+        run: () => this.topic.choose({ mode }),
+      };
+    });
+  }
+
+  /** @returns {Items} */
+  #serverItems() {
+    /** @param {string} name */
+    const flip = (name) => {
+      this.#off = this.#off.includes(name) ? this.#off.filter((other) => other !== name) : [...this.#off, name];
+      this.save();
+      this.draw();
+    };
+    return [
+      ...this.#servers.map(({ name, status }) => ({
+        label: name,
+        hint: status === "failed" ? "Failed to start" : undefined,
+        multiple: true,
+        checked: !this.#off.includes(name),
+        run: () => flip(name),
+      })),
+      "-",
+      { label: "Manage servers", icon: "settings", run: () => location.assign("#/mcp") },
+    ];
+  }
+}
+
+/**
+ * @param {import("../ui/icons.js").IconName} name
+ * @param {string} title
+ * @param {() => Items} items
+ */
+function picker(name, title, items) {
+  const label = h("span", { class: "truncate" });
+  const button = withMenu(
+    h("button", { type: "button", class: "button quiet small", title }, icon(name), label),
+    items,
+  );
+  const show = (/** @type {string} */ value) => {
+    if (label.textContent === value) return;
+    label.textContent = value;
+    button.ariaLabel = `${title}: ${value}`;
+  };
+  return { button, show };
+}
+
+/** @param {string} word */
+function capital(word) {
+  return word.charAt(0).toUpperCase() + word.slice(1);
+}

@@ -1,0 +1,114 @@
+// Which rows the transcript has, given the history and the running turn.
+import { h } from "../dom.js";
+import { fold } from "../ui/fold.js";
+import { icon } from "../ui/icons.js";
+import { ending } from "./ending.js";
+import { prose } from "./markdown.js";
+import { promptRow } from "./prompt.js";
+
+/** @import { Message } from "../types.js" */
+/** @import { Row } from "../ui/keyed.js" */
+
+/**
+ * @param {import("./topic.js").Topic} topic
+ * @param {import("./tool-card.js").ToolCards} cards
+ */
+export function storedRows(topic, cards) {
+  const { messages, newer } = topic.history;
+  const results = new Map(messages.map((message) => [message.result?.call_id, message]));
+  const called = new Set(messages.flatMap((message) => message.calls?.map((call) => call.id) ?? []));
+  /** @type {Row[]} */
+  const rows = [];
+  /** @type {Message[]} */
+  let exchange = [];
+
+  for (const [i, message] of messages.entries()) {
+    const { id, role, text, reasoning, result } = message;
+    const add = (/** @type {string} */ part, /** @type {() => HTMLElement} */ make) =>
+      rows.push({ key: `${id}-${part}`, make, from: [message.time] });
+
+    if (role === "user") add("prompt", () => promptRow(topic, message));
+    if (role === "note") add("note", () => aside("info", "Note to the model", h("div", { class: "thought" }, text)));
+    if (reasoning) add("reasoning", () => aside("spark", "Reasoning", h("div", { class: "thought" }, reasoning)));
+    if (role === "assistant" && text.trim()) add("reply", () => reply(prose(text, message.html), id));
+    for (const call of message.calls ?? []) rows.push(cards.row(call, id, results.get(call.id), topic.turn));
+    if (result && !called.has(result.call_id)) {
+      // Its call is on the page before.
+      rows.push(cards.row({ id: result.call_id, name: "tool", args: {} }, id, message, topic.turn));
+    }
+
+    if (role === "user") exchange = [];
+    if (role !== "note" || exchange.length > 0) exchange.push(message);
+    if (exchange.length > 0 && endsExchange(message, messages[i + 1], newer || topic.turn.running)) {
+      const whole = exchange;
+      rows.push({ key: `${id}-end`, from: [message, whole.length], make: () => ending(topic, whole) });
+      exchange = [];
+    }
+  }
+  return rows;
+}
+
+/**
+ * @param {Message} message
+ * @param {Message | undefined} next
+ * @param {boolean} more whether something follows the last message in the history
+ */
+function endsExchange(message, next, more) {
+  if (message.state !== "done") return true;
+  if (!next) return !more;
+  return message.role === "assistant" && !message.calls?.length && next.role !== "assistant";
+}
+
+/**
+ * @param {import("./turn.js").Turn} turn
+ * @returns {Row[]}
+ */
+export function liveRows({ running, reply: text, reasoning, retry, runs, steered, notices }) {
+  const thinking = reasoning.hasChildNodes();
+  const inTool = [...runs.values()].some((run) => !run.end);
+  const waiting = running && text.empty && !inTool;
+  const rows = [
+    ...notices.map((notice, i) => ({ key: `notice-${i}`, from: [notice], make: () => line("notice", notice) })),
+    thinking && { key: "reasoning", from: [reasoning], make: () => aside("spark", "Reasoning", reasoning) },
+    !text.empty && { key: "reply", from: [text], make: () => reply(text.element) },
+    waiting && {
+      key: "working",
+      from: [retry, thinking],
+      make: () => line("working", retry || (thinking ? "Thinking" : "Working")),
+    },
+    ...steered.map((prompt, i) => ({ key: `steered-${i}`, from: [prompt], make: () => queued(prompt) })),
+  ];
+  return rows.filter((row) => row !== false);
+}
+
+/**
+ * @param {HTMLElement} content
+ * @param {number} [id]
+ */
+function reply(content, id) {
+  return h("article", { class: "reply", "aria-label": "Rung", "aria-busy": !id, "data-message": id }, content);
+}
+
+/**
+ * @param {import("../ui/icons.js").IconName} name
+ * @param {string} label
+ * @param {HTMLElement} content
+ */
+function aside(name, label, content) {
+  return fold("step aside", [icon(name), h("span", {}, label), icon("chevron")], () => content);
+}
+
+/**
+ * @param {"notice" | "working"} kind
+ * @param {string} text
+ */
+function line(kind, text) {
+  const climbing = h("span", { class: "climbing" }, h("i"), h("i"), h("i"));
+  return h("p", { class: kind }, kind === "notice" ? icon("info") : climbing, h("span", {}, text));
+}
+
+/** @param {string} text */
+function queued(text) {
+  const hint = h("p", { class: "hint" }, "Queued for the next step");
+  return h("div", { class: "prompt queued" }, h("div", { class: "bubble" }, text), hint);
+}

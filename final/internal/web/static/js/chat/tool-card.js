@@ -1,0 +1,196 @@
+import { fill, h } from "../dom.js";
+import { duration } from "../format.js";
+import { diffStat, diffView } from "../ui/diff.js";
+import { icon } from "../ui/icons.js";
+import { visible } from "../ui/visible.js";
+import { images } from "./prompt.js";
+
+/** @import { Call, Message, Result } from "../types.js" */
+/** @import { Run, Turn } from "./turn.js" */
+/** @typedef {"queued" | "running" | "waiting" | "done" | "failed" | "unfinished"} State */
+
+/** @type {Map<string, import("../ui/icons.js").IconName>} */
+const icons = new Map([
+  ["read_file", "file"],
+  ["write_file", "edit"],
+  ["edit_file", "edit"],
+  ["list_dir", "folder"],
+  ["glob", "search"],
+  ["grep", "search"],
+  ["run_command", "terminal"],
+  ["web_fetch", "globe"],
+  ["todo", "list"],
+  ["agent", "fork"],
+]);
+
+/** The cards in a transcript. They change in place, so one that is open stays open. */
+export class ToolCards {
+  /** @type {Map<string, ToolCard>} */
+  #cards = new Map();
+
+  /**
+   * @param {Call} call
+   * @param {number} id of the message that it belongs to
+   * @param {Message | undefined} stored its result
+   * @param {Turn} turn
+   * @returns {import("../ui/keyed.js").Row}
+   */
+  row(call, id, stored, turn) {
+    const key = `${id}-call-${call.id}`;
+    const card = this.#cards.get(key) ?? new ToolCard(call, id);
+    this.#cards.set(key, card);
+    card.update(stored, turn);
+    return { key, from: [card], make: () => card.element };
+  }
+
+  /** Forgets the cards that have left the page. */
+  sweep() {
+    for (const [key, card] of this.#cards) if (!card.element.isConnected) this.#cards.delete(key);
+  }
+}
+
+class ToolCard {
+  #status = h("span", { class: "step-status" });
+  #body = h("div", { class: "step-body" });
+  #drawn = "";
+  #drawBody = () => {};
+
+  /**
+   * @param {Call} call
+   * @param {number} id
+   */
+  constructor(call, id) {
+    this.call = call;
+    const summary = h("summary", {}, heading(call), this.#status, icon("chevron"));
+    const attributes = { class: "step tool", "data-message": id, ontoggle: () => this.#drawBody() };
+    /** @type {HTMLDetailsElement} */
+    this.element = h("details", attributes, summary, this.#body);
+  }
+
+  /**
+   * @param {Message | undefined} stored
+   * @param {Turn} turn
+   */
+  update(stored, turn) {
+    const run = turn.runs.get(this.call.id);
+    const result = stored?.result ? { ...stored.result, output: stored.text } : run?.end;
+    const inner = [...turn.runs.values()].filter(({ parent }) => parent === this.call.id);
+    const state = stateOf(this.call, result, turn);
+    const now = [state, Boolean(stored), inner.map((each) => stateOf(each.call, each.end, turn)), run?.said].join();
+    if (now === this.#drawn) return;
+    this.#drawn = now;
+
+    this.element.dataset.state = state;
+    fill(this.#status, status(state, result, run));
+    this.#drawBody = () => {
+      if (!this.element.open) return fill(this.#body);
+      fill(
+        this.#body,
+        section("Arguments", argumentList(this.call.args)),
+        inner.length > 0 &&
+          section(
+            "Steps",
+            h(
+              "ul",
+              { class: "inner-steps" },
+              inner.map((each) => innerStep(each, turn)),
+            ),
+          ),
+        !result && run?.said && section("So far", output(run.said)),
+        result?.diff && section("Changes", diffView(result.diff)),
+        result && section(result.failed ? "Error" : "Result", output(result.output || "(nothing)")),
+        stored && images(stored),
+      );
+    };
+    this.#drawBody();
+  }
+}
+
+/**
+ * Moves on the clocks of the calls that are running.
+ * @param {Element} transcript
+ */
+export function tick(transcript) {
+  for (const clock of transcript.querySelectorAll("[data-since]")) {
+    clock.textContent = `${(Math.max(0, Date.now() - Number(clock.getAttribute("data-since"))) / 1000).toFixed(1)} s`;
+  }
+}
+
+/**
+ * @param {Call} call
+ * @param {Result | undefined} result
+ * @param {Turn} turn
+ * @returns {State}
+ */
+function stateOf(call, result, turn) {
+  if (result) return result.failed ? "failed" : "done";
+  if (!turn.running) return "unfinished";
+  if ([...turn.questions.values()].some((question) => question.call_id === call.id)) return "waiting";
+  return turn.runs.has(call.id) ? "running" : "queued";
+}
+
+/** @param {Call} call */
+function heading({ name, args }) {
+  const subject = [args.command, args.pattern, args.path, args.url, ...Object.values(args)].find(
+    (value) => typeof value === "string",
+  );
+  return [
+    icon(icons.get(name) ?? "plug"),
+    h("span", { class: "step-name truncate" }, visible(name)),
+    h("span", { class: "step-subject truncate" }, visible(subject?.slice(0, 300) ?? "")),
+  ];
+}
+
+/**
+ * @param {State} state
+ * @param {Result} [result]
+ * @param {Run} [run]
+ */
+function status(state, result, run) {
+  if (state === "queued") return ["Queued"];
+  if (state === "unfinished") return ["No result"];
+  if (state === "waiting") return [h("span", { class: "badge warn" }, "Needs approval")];
+  if (!result) {
+    return [
+      h("span", { "data-since": run?.since }),
+      h("span", { class: "spinner", role: "img", "aria-label": "Running" }),
+    ];
+  }
+  const summary = result.summary && h("span", { class: "step-summary truncate" }, visible(result.summary));
+  return [
+    result.diff ? diffStat(result.diff) : summary,
+    result.failed ? h("span", { class: "badge danger" }, "Failed") : h("span", { class: "sr-only" }, "Done"),
+    result.elapsed_ms !== undefined && h("span", { class: "step-time" }, duration(result.elapsed_ms)),
+  ];
+}
+
+/**
+ * @param {Run} run
+ * @param {Turn} turn
+ */
+function innerStep(run, turn) {
+  const state = stateOf(run.call, run.end, turn);
+  return h("li", {}, heading(run.call), h("span", { class: "step-status" }, status(state, run.end, run)));
+}
+
+/** @param {Call["args"]} args */
+function argumentList(args) {
+  const pairs = Object.entries(args).flatMap(([name, value]) => [
+    h("dt", {}, visible(name)),
+    h("dd", {}, visible(typeof value === "string" ? value : JSON.stringify(value, null, 2))),
+  ]);
+  return pairs.length > 0 && h("dl", { class: "output arguments", tabindex: 0 }, pairs);
+}
+
+/** @param {string} text */
+function output(text) {
+  return h("pre", { class: "output", tabindex: 0 }, text);
+}
+
+/**
+ * @param {string} title
+ * @param {HTMLElement | false} content
+ */
+function section(title, content) {
+  return content && h("div", {}, h("p", { class: "label" }, title), content);
+}

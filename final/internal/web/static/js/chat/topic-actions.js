@@ -1,0 +1,72 @@
+// What can be done to a topic as a whole.
+import { api, request } from "../api.js";
+import { h } from "../dom.js";
+import { currentTopic, topicLink } from "../router.js";
+import { remember } from "../storage.js";
+import { field } from "../ui/controls.js";
+import { confirmDanger, openDialog } from "../ui/dialog.js";
+
+/** @import { Session } from "../types.js" */
+
+export function topicsChanged() {
+  dispatchEvent(new Event("rung:topics-changed"));
+}
+
+/**
+ * @param {Session} session
+ * @returns {import("../ui/menu.js").Items}
+ */
+export function topicActions(session) {
+  return [
+    { label: "Rename", icon: "edit", run: () => rename(session) },
+    { label: "Fork", icon: "fork", run: () => fork(session.id) },
+    { label: "Export as Markdown", icon: "down", run: () => download(session.id) },
+    "-",
+    { label: "Clear messages", icon: "archive", run: () => clear(session.id) },
+    { label: "Delete topic", icon: "trash", danger: true, run: () => remove(session) },
+  ];
+}
+
+/** @param {Session} session */
+function rename({ id, title }) {
+  const input = h("input", { class: "input", value: title, required: true });
+  const submit = () => api("PATCH", `api/sessions/${id}`, { title: input.value }).then(topicsChanged);
+  openDialog({ title: "Rename topic", body: [field("Title", input)], confirm: "Rename", submit });
+  input.select();
+}
+
+/**
+ * @param {string} id
+ * @param {number} [message] the last that the copy has
+ */
+export async function fork(id, message) {
+  location.hash = topicLink((await api("POST", `api/sessions/${id}/fork`, { message })).id);
+  topicsChanged();
+}
+
+/** @param {string} id */
+export async function download(id) {
+  const response = await request(`api/sessions/${id}/export?format=markdown`, {});
+  const href = URL.createObjectURL(await response.blob());
+  h("a", { href, download: `rung-${id}.md` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** @param {string} id */
+export function clear(id) {
+  const consequence = "The model will start afresh in this topic. Files stay as they are.";
+  return confirmDanger("Clear all messages?", consequence, "Clear", () =>
+    api("DELETE", `api/sessions/${id}/messages`).then(topicsChanged),
+  );
+}
+
+/** @param {Session} session */
+function remove({ id, title }) {
+  const consequence = `“${title || "Untitled"}” will be deleted for good. Files stay as they are.`;
+  return confirmDanger("Delete this topic?", consequence, "Delete", async () => {
+    await api("DELETE", `api/sessions/${id}`);
+    for (const key of ["draft", "servers-off"]) remember(`${key}.${id}`, undefined);
+    if (currentTopic().id === id) location.replace(topicLink(""));
+    topicsChanged();
+  });
+}

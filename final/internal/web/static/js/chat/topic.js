@@ -1,0 +1,194 @@
+import { api } from "../api.js";
+import { announce, report } from "../ui/toast.js";
+import { History } from "./history.js";
+import { addHTML } from "./markdown.js";
+import { follow } from "./stream.js";
+import { topicsChanged } from "./topic-actions.js";
+import { Turn } from "./turn.js";
+
+/** @import { Choice, Event, Page, Prompt, Session, Status } from "../types.js" */
+
+/**
+ * @typedef {object} Watcher
+ * @property {() => void} changed
+ * @property {() => boolean} following whether the reader is at the end
+ * @property {() => void} started the user has started a turn from the transcript
+ * @property {(texts: string[]) => void} unsent gets back what was steered and never taken
+ */
+
+/** One conversation as the page knows it. A new one has no id until something needs the server. */
+export class Topic {
+  history = new History();
+  turn = new Turn();
+  /** @type {Session | undefined} */
+  session;
+  connected = true;
+  /** @type {Error | undefined} why it cannot be shown */
+  failure;
+  /** @type {() => Promise<string[] | undefined>} the MCP servers that the next turn may use, if not all */
+  allowedServers = async () => undefined;
+
+  /** @type {Choice} */
+  #choice = {};
+  /** @type {Promise<void> | undefined} */
+  #opened;
+  #queue = Promise.resolve();
+
+  /**
+   * @param {string} id
+   * @param {Status} status what to show until the server has said
+   * @param {Watcher} watcher
+   * @param {AbortSignal} signal
+   */
+  constructor(id, status, watcher, signal) {
+    this.id = id;
+    this.status = status;
+    this.watcher = watcher;
+    this.signal = signal;
+  }
+
+  get path() {
+    return `api/sessions/${this.id}`;
+  }
+
+  /** Makes the session if there is none, and resolves when its first snapshot is in. */
+  open() {
+    this.#opened ??= this.#connect().catch((error) => {
+      this.#opened = undefined;
+      throw error;
+    });
+    return this.#opened;
+  }
+
+  /** @param {Choice} choice */
+  async choose(choice) {
+    if (this.id) return api("PATCH", this.path, choice);
+    Object.assign(this.#choice, choice);
+    this.status = { ...this.status, ...choice };
+    this.watcher.changed();
+  }
+
+  /** @param {Prompt} prompt starts a turn, or joins the one that is running */
+  async send(prompt) {
+    await this.open();
+    if (this.turn.running) {
+      try {
+        return await api("POST", `${this.path}/steer`, prompt);
+      } catch (error) {
+        if (Object(error).code !== "no_turn") throw error;
+      }
+    }
+    await this.start("messages", prompt);
+  }
+
+  /**
+   * Starts a turn.
+   * @param {string} route
+   * @param {Prompt} [prompt]
+   */
+  async start(route, prompt) {
+    return api("POST", `${this.path}/${route}`, { ...prompt, servers: await this.allowedServers() });
+  }
+
+  async stop() {
+    await api("POST", `${this.path}/abort`).catch((error) => error.code === "no_turn" || Promise.reject(error));
+  }
+
+  /**
+   * Brings other messages into the history.
+   * @param {"older" | "newer" | "latest" | number} where a number is the id to start from
+   */
+  load(where) {
+    return this.#inOrder(async () => {
+      const { history } = this;
+      if (where === "older") history.prepend(await this.#page(`before=${history.messages[0]?.id}`));
+      else if (where === "newer") history.append(await this.#page(`after=${history.messages.at(-1)?.id}`));
+      else history.reset(await this.#page(where === "latest" ? "" : `after=${where - 1}`));
+      this.watcher.changed();
+    });
+  }
+
+  /** @param {string} query */
+  async #page(query) {
+    /** @type {Page} */
+    const page = await api("GET", `${this.path}/messages?${query}`, undefined, this.signal);
+    await addHTML(page.messages);
+    return page;
+  }
+
+  /**
+   * Pages and events both wait for their HTML. One queue keeps them from overtaking each other.
+   * @param {() => Promise<void>} work
+   */
+  #inOrder(work) {
+    const done = this.#queue.then(work);
+    this.#queue = done.catch(() => {});
+    return done;
+  }
+
+  async #connect() {
+    this.id ||= (await api("POST", "api/sessions", this.#choice)).id;
+    await new Promise((resolve, reject) => {
+      /** @type {import("./stream.js").Listener} */
+      const listener = {
+        event: (event) => this.#inOrder(() => this.#apply(event)).then(resolve, report),
+        busy: () => this.turn.running,
+        connection: (connected) => {
+          this.connected = connected;
+          this.watcher.changed();
+        },
+        refused: (error) => {
+          this.failure = error;
+          this.watcher.changed();
+          reject(error);
+        },
+      };
+      follow(this.path, listener, this.signal);
+    });
+  }
+
+  /** @param {Event} event */
+  async #apply(event) {
+    switch (event.type) {
+      case "snapshot":
+        await addHTML(event.page.messages);
+        this.history.reset(event.page);
+        this.turn = new Turn();
+        for (const each of event.events) this.turn.apply(each);
+        ({ session: this.session, status: this.status } = event);
+        break;
+      case "message":
+        await addHTML([event.message]);
+        this.history.put(event.message, this.watcher.following());
+        break;
+      case "removed":
+        this.history.remove(event.from, event.to);
+        if (this.history.messages.length === 0) this.history.reset(await this.#page(""));
+        break;
+      case "status":
+        this.status = event.status;
+        break;
+      case "session":
+        this.session = event.session;
+        topicsChanged();
+        break;
+      case "approval_asked":
+        announce(`Rung asks for your approval to use ${event.tool}.`);
+        topicsChanged();
+        break;
+      case "approval_answered":
+        topicsChanged();
+        break;
+      case "done":
+        announce(`Rung replied: ${event.text.slice(0, 1000)}`);
+        break;
+      case "error":
+        announce(event.state === "stopped" ? "Stopped." : `The reply failed: ${event.message}`);
+        this.watcher.unsent(event.unsent ?? []);
+        break;
+      case "deleted":
+        this.failure = new Error("It has been deleted.");
+    }
+    if (this.turn.apply(event)) this.watcher.changed();
+  }
+}

@@ -1,0 +1,123 @@
+import { api } from "../api.js";
+import { composing, fill, h } from "../dom.js";
+import { count, dollars } from "../format.js";
+import { currentTopic, topicLink } from "../router.js";
+import { iconButton } from "../ui/controls.js";
+import { keyedList } from "../ui/keyed.js";
+import { moreButton } from "../ui/menu.js";
+import { topbar } from "../ui/page.js";
+import { emptyState, loadingState } from "../ui/states.js";
+import { report } from "../ui/toast.js";
+import { Composer } from "./composer.js";
+import { dockRows } from "./dock.js";
+import { Topic } from "./topic.js";
+import { topicActions, topicsChanged } from "./topic-actions.js";
+import { Transcript } from "./transcript.js";
+import { undo } from "./undo.js";
+import { greeting, suggestions } from "./welcome.js";
+
+/** @import { Server, Status } from "../types.js" */
+
+/**
+ * Shows the topic that the address names, or a new one.
+ * @param {HTMLElement} root
+ * @param {Server} server
+ * @param {AbortSignal} signal
+ */
+export function mountChat(root, server, signal) {
+  const wanted = currentTopic();
+  /** @type {import("./topic.js").Watcher} */
+  const watcher = {
+    changed: draw,
+    following: () => transcript.scroller.following,
+    started: sent,
+    unsent: (texts) => texts.length > 0 && composer.offer(texts.join("\n\n")),
+  };
+  const topic = new Topic(wanted.id, server, watcher, signal);
+  const transcript = new Transcript(topic, signal);
+  const composer = new Composer(topic, server, { sent, editLast });
+
+  const title = h("h1", { class: "truncate grow" });
+  const meter = h("p", { class: "meter" });
+  const undoButton = iconButton("undo", "Undo the last file changes", undo);
+  const menu = moreButton("Topic actions", () => (topic.session ? topicActions(topic.session) : []));
+  const [above, extras, below] = [
+    h("div", { class: "above" }),
+    h("div", { class: "extras" }),
+    h("div", { class: "below" }),
+  ];
+  const [setAbove, setExtras, setBelow] = [keyedList(above), keyedList(extras), keyedList(below)];
+  const dock = h("div", { class: "dock" }, transcript.jump, extras, composer.element);
+  const chat = h("div", { class: "chat" }, above, transcript.scroller.element, dock, below);
+
+  function draw() {
+    if (signal.aborted) return;
+    const { session, status, turn, failure } = topic;
+    const empty = topic.history.messages.length === 0 && !turn.running;
+    const state = failure ? "failed" : wanted.id && !session ? "loading" : empty ? "empty" : "open";
+    chat.dataset.state = state;
+    title.textContent = state === "loading" ? "Loading…" : session?.title || "New topic";
+    document.title = `${turn.questions.size > 0 ? "Needs approval · " : ""}${title.textContent} · Rung`;
+    menu.hidden = undoButton.hidden = meter.hidden = state !== "open";
+    undoButton.disabled = turn.running;
+    drawMeter(meter, status);
+
+    const practice = status.provider === "practice";
+    const ideas = () => suggestions(practice, server.notices, (text) => composer.offer(text));
+    const placeholder = () =>
+      failure ? gone(failure) : state === "loading" ? loadingState(7) : greeting(server.workspace);
+    setAbove(state === "open" ? [] : [{ key: state, make: placeholder }]);
+    setBelow(state === "empty" ? [{ key: "ideas", from: [practice], make: ideas }] : []);
+    const hadFocus = extras.matches(":focus-within");
+    setExtras(dockRows(topic));
+    if (hadFocus && !extras.matches(":focus-within")) composer.focus();
+    transcript.draw();
+    composer.draw();
+  }
+
+  function sent() {
+    if (signal.aborted) return;
+    history.replaceState(null, "", topicLink(topic.id));
+    topicsChanged();
+    composer.focus();
+    transcript.toEnd().catch(report);
+  }
+
+  function editLast() {
+    const last = [...chat.querySelectorAll('.prompt [aria-label="Edit"]')].at(-1);
+    if (last instanceof HTMLElement && !topic.turn.running && !topic.history.newer) last.click();
+  }
+
+  chat.addEventListener("keydown", (event) => {
+    const plainEscape = event.key === "Escape" && !event.defaultPrevented && !composing(event);
+    if (plainEscape && topic.turn.running) topic.stop().catch(report);
+  });
+
+  fill(root, topbar(title, meter, undoButton, menu), chat);
+  draw();
+  composer.focus();
+  if (wanted.id) {
+    const opened = topic.open().then(() => (wanted.message ? transcript.reveal(wanted.message) : undefined));
+    opened.catch((error) => topic.failure || report(error));
+  } else {
+    // The default model may have been changed since the page was loaded.
+    api("GET", "api/server", undefined, signal).then((now) => Object.assign(server, now) && draw(), report);
+  }
+}
+
+/**
+ * @param {HTMLElement} meter
+ * @param {Status} status
+ */
+function drawMeter(meter, { used = 0, window = 0, cost }) {
+  const share = used > 0 && window > 0 && `${Math.ceil((100 * used) / window)}% of context`;
+  meter.textContent = [share, cost && dollars(cost)].filter(Boolean).join(" · ");
+  meter.title = `${count(used)} of ${count(window)} tokens`;
+}
+
+/** @param {Error} failure */
+function gone(failure) {
+  const start = h("a", { class: "button", href: topicLink("") }, "Start a new topic");
+  const why = Object(failure).status === 404 ? "It was deleted, or belongs to another workspace." : failure.message;
+  return emptyState("archive", "This topic cannot be opened", why, start);
+}

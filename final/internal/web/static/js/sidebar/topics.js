@@ -1,0 +1,124 @@
+import { api, cancelled } from "../api.js";
+import { topicActions } from "../chat/topic-actions.js";
+import { composing, fill, h } from "../dom.js";
+import { period } from "../format.js";
+import { currentTopic, topicLink } from "../router.js";
+import { button } from "../ui/controls.js";
+import { keyedList } from "../ui/keyed.js";
+import { moreButton } from "../ui/menu.js";
+import { errorState, loadingState } from "../ui/states.js";
+
+/** @import { Session } from "../types.js" */
+
+const pageSize = 50;
+// Only the open topic has a stream. This is how the others' turns and questions come to be seen.
+const pollMs = 5000;
+
+/**
+ * The list of topics, or of those that match what is in the search box.
+ * @param {HTMLInputElement} search
+ * @param {AbortSignal} signal
+ */
+export function topicList(search, signal) {
+  const list = h("div");
+  const foot = h("div", { class: "topics-foot" }, loadingState(6));
+  const element = h("div", { class: "topics" }, list, foot);
+  const draw = keyedList(list);
+  const showMore = button("Show more", () => refresh(pages + 1), { kind: "quiet small" });
+  let pages = 1;
+  let latest = new AbortController();
+
+  async function refresh(wanted = pages) {
+    latest.abort();
+    latest = new AbortController();
+    pages = wanted;
+    const query = search.value.trim();
+    const fetchPage = (/** @type {unknown} */ _, /** @type {number} */ page) => {
+      const filter = new URLSearchParams({ q: query, offset: `${page * pageSize}`, limit: `${pageSize}` });
+      return api("GET", `api/sessions?${filter}`, undefined, latest.signal);
+    };
+    try {
+      const answers = await Promise.all(Array.from({ length: pages }, fetchPage));
+      /** @type {Session[]} */
+      const sessions = answers.flatMap((answer) => answer.sessions);
+      draw(sessions.flatMap((session) => rows(session, query)));
+      markCurrent();
+      const none = query ? `Nothing matches “${query}”.` : "Your topics will be listed here.";
+      if (!answers.at(-1).more) fill(foot, sessions.length === 0 && h("p", { class: "hint" }, none));
+      else if (!showMore.isConnected) fill(foot, showMore);
+    } catch (error) {
+      if (cancelled(error) || (list.firstChild && !query)) return;
+      draw([]);
+      fill(
+        foot,
+        errorState("No list of topics", error, () => refresh()),
+      );
+    }
+  }
+
+  function markCurrent() {
+    for (const link of list.querySelectorAll("a")) {
+      link.ariaCurrent = link.dataset.id === currentTopic().id ? "page" : null;
+    }
+  }
+
+  /** @param {KeyboardEvent} event */
+  function move(event) {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (!step || composing(event)) return;
+    const stops = [search, ...list.querySelectorAll("a")];
+    stops[stops.findIndex((stop) => stop.matches(":focus")) + step]?.focus();
+    event.preventDefault();
+  }
+
+  let typing = 0;
+  search.addEventListener("input", () => {
+    clearTimeout(typing);
+    typing = window.setTimeout(() => refresh(1), 150);
+  });
+  search.addEventListener("keydown", move);
+  list.addEventListener("keydown", move);
+  addEventListener("hashchange", markCurrent, { signal });
+  addEventListener("rung:topics-changed", () => refresh(), { signal });
+  const poll = () => document.hidden || search.value || refresh();
+  document.addEventListener("visibilitychange", poll, { signal });
+  const polling = setInterval(poll, pollMs);
+  signal.addEventListener("abort", () => clearInterval(polling));
+  refresh();
+  return element;
+}
+
+/**
+ * A topic's row, after its heading. The list drops the headings that repeat.
+ * @param {Session} session
+ * @param {string} query
+ * @returns {import("../ui/keyed.js").Row[]}
+ */
+function rows(session, query) {
+  const heading = query ? "Results" : period(session.updated);
+  const { id, title, state, match } = session;
+  return [
+    { key: heading, make: () => h("h2", {}, heading) },
+    { key: id, from: [title, state, match?.snippet, match?.message], make: () => topic(session) },
+  ];
+}
+
+/** @param {Session} session */
+function topic(session) {
+  const { id, state, match } = session;
+  const title = session.title || "Untitled";
+  const label = state === "waiting" ? "Waiting for you" : "Working";
+  const link = h(
+    "a",
+    { href: topicLink(id, match?.message), "data-id": id, title },
+    h("span", { class: "truncate" }, title),
+    state !== "idle" && h("span", { class: `activity ${state}`, role: "img", "aria-label": label, title: label }),
+    match?.snippet && h("span", { class: "snippet" }, match.snippet),
+  );
+  return h(
+    "div",
+    { class: "topic" },
+    link,
+    moreButton(`Actions for ${title}`, () => topicActions(session)),
+  );
+}

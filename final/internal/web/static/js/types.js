@@ -1,0 +1,108 @@
+// The shapes of the HTTP API, as far as the app reads them. /openapi.json has them in full.
+
+/**
+ * @typedef {object} Server
+ * @property {string} version
+ * @property {string} workspace
+ * @property {string} provider
+ * @property {string} model
+ * @property {string} mode
+ * @property {string[]} modes
+ * @property {boolean} admin
+ * @property {string[]} notices
+ */
+
+/**
+ * @typedef {object} Session
+ * @property {string} id
+ * @property {string} title
+ * @property {string} updated
+ * @property {number} messages
+ * @property {"idle" | "running" | "waiting"} state
+ * @property {{message?: number, snippet?: string}} [match]
+ */
+
+/**
+ * @typedef {object} Status
+ * @property {string} provider
+ * @property {string} model
+ * @property {string} mode
+ * @property {number} [used]
+ * @property {number} [window]
+ * @property {number | null} [cost]
+ * @property {string} [held]
+ */
+
+/** @typedef {{provider?: string, model?: string, mode?: string}} Choice */
+/** @typedef {{input_tokens: number, cached_tokens: number, output_tokens: number}} Tokens */
+/** @typedef {{model: string, tokens: Tokens, cost: number | null, first_token_ms?: number, total_ms?: number}} Usage */
+/** @typedef {{id: string, name: string, args: Record<string, unknown>}} Call */
+/** @typedef {{failed: boolean, summary?: string, diff?: string, elapsed_ms?: number}} Result */
+/** @typedef {{text: string, images?: {media_type: string, data: string}[]}} Prompt */
+
+/**
+ * @typedef {object} Message
+ * @property {number} id
+ * @property {string} time
+ * @property {"user" | "assistant" | "tool" | "note"} role
+ * @property {string} text
+ * @property {string} [reasoning]
+ * @property {{url: string}[]} [images]
+ * @property {string[]} [attachments]
+ * @property {Call[]} [calls]
+ * @property {Usage} [usage]
+ * @property {Result & {call_id: string}} [result]
+ * @property {"done" | "stopped" | "failed"} state
+ * @property {{code: string, message: string}} [error]
+ * @property {string} [partial]
+ * @property {string} [html] of text; added by markdown.js
+ * @property {string} [partialHTML] of partial, likewise
+ */
+
+/** @typedef {{messages: Message[], older: boolean, newer: boolean}} Page */
+/** @typedef {{text: string, status: "todo" | "doing" | "done"}} Todo */
+
+/**
+ * @typedef {object} Question
+ * @property {string} id
+ * @property {string} tool
+ * @property {string} [call_id]
+ * @property {string} [command]
+ * @property {string} [diff]
+ * @property {unknown} [args]
+ * @property {boolean} [outside]
+ * @property {string[]} why
+ * @property {string[]} [always]
+ */
+
+/**
+ * @typedef {{type: "snapshot", session: Session, status: Status, page: Page, events: Event[]}
+ *   | {type: "turn_start" | "discard" | "deleted"}
+ *   | {type: "done", text: string}
+ *   | {type: "error", state: "stopped" | "failed", message: string, unsent?: string[]}
+ *   | {type: "message", message: Message}
+ *   | {type: "removed", from: number, to: number}
+ *   | {type: "text" | "reasoning" | "notice" | "steered", text: string, call_id?: string}
+ *   | {type: "status", status: Status}
+ *   | {type: "session", session: Session}
+ *   | {type: "todos", items: Todo[]}
+ *   | {type: "tool_start", call_id: string, parent_id?: string, name: string, args: Call["args"], time: string}
+ *   | {type: "tool_end", call_id: string, output: string} & Result
+ *   | {type: "retry", attempt: number, of: number, wait_ms: number, reason: string}
+ *   | {type: "compacted", tokens_before: number, tokens_after: number}
+ *   | {type: "approval_asked"} & Question
+ *   | {type: "approval_answered", id: string}} Event
+ */
+
+/**
+ * @typedef {object} Step
+ * @property {"request" | "tool" | "approval" | "retry"} kind
+ * @property {string} name
+ * @property {number} start_ms
+ * @property {number} [first_byte_ms]
+ * @property {number} [end_ms]
+ * @property {boolean} [failed]
+ * @property {number} [request]
+ */
+
+export {};
