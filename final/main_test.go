@@ -19,6 +19,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("RUNG_HOME", t.TempDir())
 			env.Setenv("HOME", t.TempDir())
+			env.Setenv("RUNG_BACKEND_PATH", t.TempDir()) // no test may find another agent that is on the machine
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "keep-id": keepID},
@@ -52,6 +53,7 @@ const testKey = "sk-made-up-0123456789"
 func newWorld(t *testing.T, baseURL string) world {
 	home := t.TempDir()
 	env := []string{"RUNG_BASE_URL=" + baseURL, "RUNG_API_KEY=" + testKey, "RUNG_MODEL=scripted", "HOME=" + t.TempDir(), "RUNG_HOME=" + home}
+	env = append(env, "RUNG_BACKEND_PATH="+t.TempDir())
 	for _, name := range []string{"PATH", "SystemRoot", "ProgramFiles", "TMP", "GORACE"} {
 		env = append(env, name+"="+os.Getenv(name))
 	}

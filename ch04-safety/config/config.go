@@ -24,6 +24,8 @@ type Input struct {
 	// mid-run. A URL, model or key that was set with no provider stays with it.
 	SwitchedFrom string
 	Adapters     []Adapter
+	// Backends says that the program can run other agents. If not, "backend" is ignored.
+	Backends bool
 }
 
 // Settings are safe to print: no key shows.
@@ -64,6 +66,7 @@ type Settings struct {
 	values     []Value
 	providers  []string
 	adapters   []Adapter
+	backends   map[string]section
 	secrets    []Key
 	commandEnv func() []string // a func, so that fmt cannot look inside
 }
@@ -87,17 +90,15 @@ func Load(in Input) (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Settings{Folders: folders, adapters: in.Adapters}
+	s := &Settings{Folders: folders, adapters: in.Adapters, backends: map[string]section{}}
 	ignored := s.apply(layers)
 
-	route, err := layers.route()
+	var route route
+	elsewhere, err := s.chooseBackend(layers, in)
+	if err == nil && !elsewhere {
+		route, err = s.chooseProvider(layers, project, ignored)
+	}
 	if err != nil {
-		return nil, err
-	}
-	if culprit, why := layers.guard(route, s.Mode); why != "" {
-		return nil, project.refuse(culprit, why, ignored)
-	}
-	if err := s.connect(layers, route); err != nil {
 		return nil, err
 	}
 	s.Ignored = project.ignore(ignored)
@@ -105,6 +106,17 @@ func Load(in Input) (*Settings, error) {
 	s.gatherProviders(layers)
 	s.gatherSecrets(layers, route, in.Env)
 	return s, nil
+}
+
+func (s *Settings) chooseProvider(ls layers, p *project, ignored []entry) (route, error) {
+	r, err := ls.route()
+	if err != nil {
+		return r, err
+	}
+	if culprit, why := ls.guard(r, s.Mode); why != "" {
+		return r, p.refuse(culprit, why, ignored)
+	}
+	return r, s.connect(ls, r)
 }
 
 // apply stores the layers weakest first. That gives the strongest the last

@@ -17,6 +17,8 @@ func (l *layer) readConfig(rows []*setting, path, name string) (string, error) {
 		switch {
 		case name == "providers":
 			return d.each(path, value, f.provider)
+		case name == "backends":
+			return d.each(path, value, f.backend)
 		case slices.Contains(f.groups(), name):
 			return d.each(path, value, func(path []string, member string, value any) error {
 				return f.setting(path, name+"."+member, "", value)
@@ -34,7 +36,7 @@ type configFile struct {
 
 // groups returns the tables that a file may have, such as "sandbox".
 func (f configFile) groups() []string {
-	groups := []string{"providers"}
+	groups := []string{"providers", "backends"}
 	for _, row := range f.rows {
 		if group, _, ok := strings.Cut(row.name, "."); ok {
 			groups = append(groups, group)

@@ -23,6 +23,7 @@ func table(f Folders) []*setting {
 		one("sandbox.auto_on_landlock", "false", parseBool, func(s *Settings) *bool { return &s.Sandbox.AutoOnLandlock }, turnsOn),
 		one("checkpoint_mib", "1024", positive(parseCount), func(s *Settings) *int { return &s.CheckpointMiB }, differs),
 		list("disable", parseText, func(s *Settings) *[]string { return &s.Disabled }, false),
+		one("backend", "", parseBackendName, func(s *Settings) *string { return &s.Backend }, differs),
 
 		// These make up the Provider.
 		field("provider", atTop, parseProviderName),

@@ -135,6 +135,9 @@ func (c *chat) sayHowToResume(talk *conversation.Conversation) {
 
 func (c *chat) load(ctx context.Context, ask permit.Prompt) (*config.Settings, error) {
 	settings, err := setup.Load(ctx, c.instruments.Input(c.input()), ask)
+	if o := c.instruments; err == nil && settings.Backend != "" && o.Record+o.Faults != "" {
+		err = fmt.Errorf("--record and --faults work on Rung's own requests, and the back end %s makes its own", settings.Backend)
+	}
 	return settings, usage(err)
 }
 

@@ -117,7 +117,8 @@ func exitStatus(err error) int {
 
 // takeSettings gives cmd the flags that stand for settings. config judges their values.
 func (v *invocation) takeSettings(cmd *cobra.Command, except ...string) {
-	for _, f := range lesson.SettingFlags() {
+	backend := lesson.Flag{Name: "backend", Usage: "let the agent with this `name` answer: claude, codex, codebuddy, or one under [backends]"}
+	for _, f := range append(lesson.SettingFlags(), backend) {
 		if slices.Contains(except, f.Name) {
 			continue
 		}
@@ -145,7 +146,7 @@ func (v *invocation) extensions(s *config.Settings, more ...mcp.Server) (*extend
 }
 
 func (v *invocation) input() config.Input {
-	return config.Input{Dir: v.dir, Env: v.Env, Flags: v.settings, Adapters: v.plugins().Adapters()}
+	return config.Input{Dir: v.dir, Env: v.Env, Flags: v.settings, Adapters: v.plugins().Adapters(), Backends: true}
 }
 
 // folders reads no settings, so a mistake in them cannot stand in the way of an undo.

@@ -31,6 +31,7 @@ type loop struct {
 	workerTools func() agent.Tools
 	compactor   *compact.Model
 	keeper      *checkpoint.Keeper
+	relay       *relay // nil, unless another agent answers
 }
 
 // wire puts the six chapters around the loop. Each line wraps the one before.

@@ -2,6 +2,7 @@ package slash
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -37,6 +38,9 @@ func cost(c *call) error {
 
 // contextUse splits the corrected total in the proportions of the estimate.
 func contextUse(c *call) error {
+	if c.talk.Backend() != "" {
+		return errors.New("another agent answers, and keeps its own context; the status line shows how full it is, if that agent tells")
+	}
 	req, status := c.talk.Request(), c.talk.Status()
 	empty := compact.Estimate(llm.Request{})
 	sizes := map[string]int{

@@ -42,6 +42,9 @@ func model(c *call) (err error) {
 // pickModel asks only the current provider for its models. The others are contacted once they are chosen.
 func pickModel(c *call) (from, name string, err error) {
 	s := c.talk.Settings()
+	if s.Backend != "" {
+		return "", "", fmt.Errorf("%s does not list its models; /model NAME chooses one, and /model PROVIDER hands the session to Rung's own loop", s.Backend)
+	}
 	names, err := provider.Models(c.ctx, s, c.talk.Transport(), false)
 	if err != nil {
 		c.printf("The provider's models could not be listed: %v", err)
@@ -73,7 +76,7 @@ func mode(c *call) (err error) {
 		err = c.talk.SetMode(chosen)
 	}
 	if err == nil {
-		c.screen.Print(describeMode(chosen))
+		c.screen.Print(strings.TrimSpace(describeMode(chosen) + "\n" + c.talk.Backend()))
 	}
 	return err
 }
@@ -86,7 +89,9 @@ func describeMode(mode permit.Mode) string {
 func permissions(c *call) error {
 	w := c.talk.Workspace()
 	lines := []string{describeMode(w.Guard.Mode())}
-	if status := w.SandboxStatus(); w.Guard.Mode() != permit.Full {
+	if other := c.talk.Backend(); other != "" {
+		lines = append(lines, other)
+	} else if status := w.SandboxStatus(); w.Guard.Mode() != permit.Full {
 		if status.Backend != "" {
 			lines = append(lines, fmt.Sprintf("The sandbox is %s, with %v protection.", status.Backend, status.Protection))
 		}
