@@ -3,12 +3,15 @@
 package persist
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
+	"time"
 
+	"github.com/rung/rung/ch02-loop/event"
 	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/ch03-tools/tool"
 	"github.com/rung/rung/ch04-safety/config"
@@ -62,11 +65,20 @@ func Resume(store *session.Store, workspace, id string) (*session.Session, error
 func Record(next llm.Model, log *session.Session, s *config.Settings) llm.Model {
 	price := setup.Price(s)
 	return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
-		reply, err := next.Reply(ctx, req)
+		usage, began := session.Usage{Provider: s.Provider.Name, Model: s.Provider.Model}, time.Now()
+		elapsed := func() int64 { return max(time.Since(began).Milliseconds(), 1) } // 0 is unknown
+		reply, err := next.Reply(event.Listen(ctx, func(e event.Envelope) {
+			switch e.Event.(type) {
+			case llm.TextDelta, llm.ReasoningDelta:
+				usage.FirstTokenMS = cmp.Or(usage.FirstTokenMS, elapsed())
+			case llm.Discard:
+				usage.FirstTokenMS = 0
+			}
+		}), req)
 		if err != nil {
 			return reply, err
 		}
-		usage := session.Usage{Provider: s.Provider.Name, Model: s.Provider.Model, Tokens: reply.Usage}
+		usage.Tokens, usage.TotalMS = reply.Usage, elapsed()
 		if price != nil && reply.Usage != (llm.Usage{}) { // no count is an unknown cost, not a free request
 			usage.Cost = new(price(reply.Usage))
 		}

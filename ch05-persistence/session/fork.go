@@ -85,7 +85,7 @@ func (s *Session) fill(events []event, title string) (*Session, error) {
 
 // take applies an event from elsewhere to the history, if it may come next.
 func (s *Session) take(e event) (err error) {
-	if e.kind == used {
+	if e.kind == used || e.kind == marked {
 		return nil
 	}
 	if len(s.history.waiting) > 0 && (e.kind != added || isNotResult(e.messages[0].Role)) {

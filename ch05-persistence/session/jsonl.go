@@ -32,6 +32,7 @@ type line struct {
 	Message  *llm.Message  `json:"message,omitempty"`
 	Messages []llm.Message `json:"messages,omitempty"`
 	Usage    *Usage        `json:"usage,omitempty"`
+	Mark     *Mark         `json:"mark,omitempty"`
 
 	// Exact is the stored body, for the rare event whose bytes JSON would change.
 	Exact []byte `json:"exact,omitempty"`
@@ -47,14 +48,14 @@ func (st *Store) ExportJSONL(w io.Writer, id string) error {
 	// Read first and write after, so that a slow w holds nothing open in the store.
 	err := st.view(id, func(i Info, log *logReader) (err error) {
 		info = i
-		events, err = collect(log.forward(0, began, added, compacted, used))
+		events, err = collect(log.forward(0, began, added, compacted, used, marked))
 		return err
 	})
 	if err != nil {
 		return err
 	}
 	out := bufio.NewWriter(w)
-	for _, e := range events {
+	for _, e := range withoutStrayMarks(events) {
 		l := lineOf(e)
 		if e.kind == began {
 			l.Version, l.Session = exportVersion, &info
@@ -86,6 +87,8 @@ func lineOf(e event) line {
 		l.Messages = e.messages
 	case used:
 		l.Usage = &e.usage
+	case marked:
+		l.Mark = markOf(e)
 	}
 	return l
 }
@@ -101,6 +104,8 @@ func (l line) plainEvent() (event, error) {
 		return messageEvent(compacted, l.Messages...), nil
 	case l.Type == used && l.Usage != nil:
 		return usageEvent(*l.Usage)
+	case l.Type == marked && l.Mark != nil:
+		return markEvent(*l.Mark), nil
 	}
 	return event{}, fmt.Errorf("a line of type %q is unknown, or lacks its content", l.Type)
 }

@@ -15,6 +15,7 @@ type Entry struct {
 	Time    time.Time   `json:"time"`
 	Message llm.Message `json:"message"`
 	Usage   *Usage      `json:"usage,omitempty"` // of the request that a reply came from, if recorded
+	Mark    *Mark       `json:"mark,omitempty"`
 }
 
 // A Page chooses messages by id. The zero value chooses all of them.
@@ -51,6 +52,9 @@ func (l *logReader) page(p Page) ([]Entry, error) {
 	}
 	if p.Newest {
 		slices.Reverse(entries)
+	}
+	if err := l.attachMarks(entries); err != nil {
+		return nil, err
 	}
 	return entries, l.attachUsage(entries)
 }

@@ -14,6 +14,10 @@ type Usage struct {
 	Model    string    `json:"model"`
 	Tokens   llm.Usage `json:"tokens"`
 	Cost     *float64  `json:"cost"` // in dollars, or nil if the price is unknown
+
+	// Both count from the first try, and are 0 if unknown. A reply with only calls has no first token.
+	FirstTokenMS int64 `json:"first_token_ms,omitempty"`
+	TotalMS      int64 `json:"total_ms,omitempty"`
 }
 
 // Total is what a session's requests took, those whose replies were later
