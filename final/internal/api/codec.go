@@ -43,8 +43,7 @@ func Encode(e event.Envelope) []byte {
 	case agent.ToolStart:
 		sent = ToolStart{Name: ev.Call.Name, Args: Args(ev.Call)}
 	case agent.ToolEnd:
-		r := ev.Result
-		sent = ToolEnd{ev.Call.Name, r.Parts.Text(), r.Failed, ev.Elapsed.Milliseconds(), r.Display.Summary, r.Display.Diff}
+		sent = EndOf(ev)
 	case retry.Waiting:
 		sent = Retry{ev.Attempt, ev.Of, ev.Wait.Milliseconds(), ev.Reason}
 	}
@@ -57,6 +56,12 @@ func Encode(e event.Envelope) []byte {
 	}
 	fields[0] = ','
 	return append(header[:len(header)-1], fields...)
+}
+
+// EndOf returns e as it is sent.
+func EndOf(e agent.ToolEnd) ToolEnd {
+	r := e.Result
+	return ToolEnd{e.Call.Name, r.Parts.Text(), r.Failed, e.Elapsed.Milliseconds(), r.Display.Summary, r.Display.Diff}
 }
 
 // Args returns a call's arguments, or none if they are not JSON, as in an imported session they may not be.

@@ -36,6 +36,7 @@ const (
 const (
 	Aborted     Code = "aborted"
 	Interrupted Code = "interrupted"
+	Blocked     Code = "blocked"
 	Limit       Code = "limit"
 )
 
@@ -50,7 +51,7 @@ func Statuses() map[Code]int {
 		TooLarge: http.StatusRequestEntityTooLarge, UnsupportedMedia: http.StatusUnsupportedMediaType,
 		BadSettings: http.StatusUnprocessableEntity, TooManyTurns: http.StatusTooManyRequests,
 		Internal: http.StatusInternalServerError, ProviderError: http.StatusBadGateway, ShuttingDown: http.StatusServiceUnavailable,
-		Aborted: 0, Interrupted: 0, Limit: 0,
+		Aborted: 0, Interrupted: 0, Blocked: 0, Limit: 0,
 	}
 }
 

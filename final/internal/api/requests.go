@@ -20,7 +20,7 @@ type Fork struct {
 
 // A Prompt is what a user says.
 type Prompt struct {
-	Text   string   `json:"text" doc:"Each @path is attached, and a user's own /command is expanded."`
+	Text   string   `json:"text" doc:"Each @path is attached. A slash command is only text here."`
 	Images []Upload `json:"images,omitzero"`
 }
 

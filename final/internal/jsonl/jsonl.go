@@ -5,9 +5,8 @@ import (
 	"encoding/json"
 	"io"
 
-	"github.com/rung/rung/ch02-loop/agent"
 	"github.com/rung/rung/ch02-loop/event"
-	"github.com/rung/rung/ch04-safety/retry"
+	"github.com/rung/rung/final/internal/api"
 )
 
 type object = map[string]any
@@ -27,27 +26,10 @@ func NewWriter(w io.Writer) *Writer {
 
 // Event writes an event.
 func (w *Writer) Event(e event.Envelope) error {
-	var line object
-	switch ev := e.Event.(type) {
-	case agent.Added:
-		return w.err // the other events have said it all, and it holds providers' opaque data
-	case agent.ToolStart:
-		line = object{"name": ev.Call.Name, "args": json.RawMessage(ev.Call.Args)}
-	case agent.ToolEnd:
-		r := ev.Result
-		line = object{"name": ev.Call.Name, "output": r.Parts.Text(), "failed": r.Failed, "elapsed_ms": ev.Elapsed.Milliseconds()}
-		setIfAny(line, "summary", r.Display.Summary)
-		setIfAny(line, "diff", r.Display.Diff)
-	case retry.Waiting:
-		line = object{"attempt": ev.Attempt, "of": ev.Of, "wait_ms": ev.Wait.Milliseconds(), "reason": ev.Reason}
-	default:
-		if fields, err := json.Marshal(ev); err != nil || json.Unmarshal(fields, &line) != nil {
-			return w.err
-		}
+	var fields map[string]json.RawMessage // through a map, so that every line has its fields in order
+	if json.Unmarshal(api.Encode(e), &fields) == nil && w.err == nil {
+		w.err = w.encoder.Encode(fields)
 	}
-	setIfAny(line, "call_id", e.Call)
-	setIfAny(line, "parent_id", e.Parent)
-	w.write(e.Event.Kind(), line)
 	return w.err
 }
 
@@ -60,18 +42,14 @@ func (w *Writer) Done(text, sessionID string) error {
 // Error writes the last line of a run that failed. The session's id may be empty.
 func (w *Writer) Error(err error, exitStatus int, sessionID string) {
 	line := object{"message": err.Error(), "exit_status": exitStatus}
-	setIfAny(line, "session_id", sessionID)
+	if sessionID != "" {
+		line["session_id"] = sessionID
+	}
 	w.write("error", line)
 }
 
 func (w *Writer) write(kind string, line object) {
 	if line["type"] = kind; w.err == nil {
 		w.err = w.encoder.Encode(line)
-	}
-}
-
-func setIfAny(line object, name, value string) {
-	if value != "" {
-		line[name] = value
 	}
 }

@@ -1,0 +1,145 @@
+package hub
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/rung/rung/ch02-loop/event"
+	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/final/internal/api"
+	"github.com/rung/rung/final/internal/front"
+	"github.com/rung/rung/final/internal/slash"
+)
+
+// isClients reports whether a command would move the conversation to another
+// session, or write a file wherever the client says. There are routes for those.
+func isClients(line string) bool {
+	words := strings.Fields(strings.ToLower(line))
+	return len(words) > 0 && slices.Contains([]string{"/new", "/clear", "/resume", "/fork", "/export", "/quit", "/exit"}, words[0])
+}
+
+// Complete returns the ways to finish a line that starts with a slash.
+func (s *Session) Complete(line string) (api.Pick, error) {
+	s.control.Lock()
+	defer s.control.Unlock()
+	if s.ended != nil {
+		return api.Pick{}, s.ended
+	}
+	if s.talk == nil {
+		if err := s.open(); err != nil {
+			return api.Pick{}, err
+		}
+		defer s.letGo() //nolint:errcheck // nothing was written
+	}
+	return api.Pick{Choices: rows(slash.New(s.talk).Complete(line))}, nil
+}
+
+func rows(choices []front.Choice) []api.Row {
+	list := []api.Row{}
+	for _, c := range choices {
+		list = append(list, api.Row(c))
+	}
+	return list
+}
+
+// Command runs a slash command. The session is busy meanwhile.
+func (s *Session) Command(ctx context.Context, c api.Command) (out api.Outcome, err error) {
+	if isClients(c.Line) {
+		return out, api.Errorf(api.BadRequest, "%s is not run by the server; the API has a route for what it does", strings.Fields(c.Line)[0])
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if err := s.beginCommand(cancel); err != nil {
+		return out, err
+	}
+	before, _ := s.Describe()
+	status := s.talk.Status()
+	defer func() {
+		s.control.Lock()
+		defer s.control.Unlock()
+		if refused := s.endCommand(status, before); refused != nil {
+			out, err = api.Outcome{}, refused
+		}
+	}()
+
+	screen := &screen{picks: c.Picks, outcome: api.Outcome{Output: []api.Output{}}}
+	outcome, err := slash.New(s.talk).Run(event.Listen(ctx, s.stream.send), screen, c.Line)
+	screen.outcome.Prompt, screen.outcome.Draft = outcome.Prompt, outcome.Draft
+	switch {
+	case err == nil, errors.Is(err, front.ErrDismissed):
+		return screen.outcome, nil
+	case ctx.Err() != nil:
+		return out, api.Errorf(api.Conflict, "the command was stopped")
+	case s.hub.Explain(err).Code == api.Internal: // a command words its errors for the user who mistyped it
+		return out, api.Errorf(api.BadRequest, "%v", err)
+	}
+	return out, err
+}
+
+func (s *Session) beginCommand(cancel context.CancelCauseFunc) error {
+	s.control.Lock()
+	defer s.control.Unlock()
+	if err := s.acquire(); err != nil {
+		return err
+	}
+	_ = s.prepare(api.Choice{}) // /model must work when the session's model has gone
+	s.work = &work{cancel: cancel, done: make(chan struct{})}
+	return nil
+}
+
+// endCommand looks at what the command did, and not at what it is called, so no command can widen the mode.
+func (s *Session) endCommand(before front.Status, described api.Session) (refused error) {
+	defer s.endWork()
+	after := s.talk.Status()
+	if after.Mode != before.Mode {
+		if refused = s.hub.checkMode(after.Mode); refused != nil {
+			s.talk.Workspace().Guard.SetMode(before.Mode)
+		} else {
+			s.choice.Mode, s.applied.Mode = string(after.Mode), string(after.Mode)
+		}
+	}
+	if after.Provider != before.Provider || after.Model != before.Model {
+		s.keepModel()
+	}
+	s.publishStatus()
+	if now, err := s.Describe(); err == nil && now.Messages != described.Messages {
+		return errors.Join(refused, s.startOver())
+	}
+	return refused
+}
+
+// A screen is a front.Screen that keeps nothing between requests. At a pick
+// that the client has not made, the command ends, to be run again with it.
+type screen struct {
+	picks   []string
+	outcome api.Outcome
+}
+
+func (s *screen) Print(text string) {
+	s.outcome.Output = append(s.outcome.Output, api.Output{Text: text})
+}
+
+func (s *screen) PrintDiff(unified string) {
+	s.outcome.Output = append(s.outcome.Output, api.Output{Diff: unified})
+}
+
+func (*screen) PrintHistory([]llm.Message) {}
+
+func (s *screen) Pick(_ context.Context, title string, choices []front.Choice) (string, error) {
+	if len(s.picks) == 0 {
+		s.outcome.Pick = &api.Pick{Title: title, Choices: rows(choices)}
+		return "", front.ErrDismissed
+	}
+	pick := s.picks[0]
+	if !slices.ContainsFunc(choices, func(c front.Choice) bool { return c.Value == pick }) {
+		return "", api.Errorf(api.BadRequest, "%.80q is not among the choices for %q; run the command again", pick, title)
+	}
+	s.picks, s.outcome.Output = s.picks[1:], s.outcome.Output[:0] // the client has shown that much
+	return pick, nil
+}
+
+func (*screen) Edit(_ context.Context, path string) error {
+	return api.Errorf(api.BadRequest, "the server has no editor; open %s on its machine", path)
+}

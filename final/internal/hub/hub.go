@@ -1,0 +1,236 @@
+// Package hub keeps a server's live sessions. A turn belongs to its session and
+// not to the client who began it: any number of clients may watch it, steer it
+// and answer its questions, and it goes on when they have all left.
+package hub
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rung/rung/ch04-safety/config"
+	"github.com/rung/rung/ch04-safety/permit"
+	"github.com/rung/rung/ch04-safety/setup"
+	"github.com/rung/rung/ch05-persistence/session"
+	"github.com/rung/rung/ch06-testing/rig"
+	"github.com/rung/rung/final/internal/api"
+	"github.com/rung/rung/final/internal/extend"
+)
+
+// Config is what a hub is made from. The caller closes all of it, after the hub.
+type Config struct {
+	Settings   *config.Settings // their mode is the widest that a session can ever have
+	Input      config.Input     // what Settings came from
+	Rig        *rig.Rig
+	Extensions *extend.Set // nil for none
+	Store      *session.Store
+
+	MaxTurns  int  // that may run at once
+	KeepRules bool // whether questions offer "always"
+}
+
+// A Hub is the sessions of one workspace. It is safe for concurrent use.
+type Hub struct {
+	config   Config
+	rig      rig.Rig // with the tap on its transport
+	traffic  traffic
+	counters counters
+	closing  chan struct{}
+	swept    sync.WaitGroup
+
+	mu         sync.Mutex
+	settings   *config.Settings
+	generation int // of the settings; a reload begins another
+	sessions   map[string]*Session
+	turns      int
+	draining   bool
+	drained    chan struct{} // closed once draining, with no turn left
+}
+
+// New returns a hub with no session open.
+func New(c Config) *Hub {
+	if c.Extensions == nil {
+		c.Extensions = extend.None(c.Settings)
+	}
+	h := &Hub{config: c, rig: *c.Rig, settings: c.Settings, sessions: map[string]*Session{}, closing: make(chan struct{}), drained: make(chan struct{})}
+	h.rig.Transport = tap{c.Rig.Transport, &h.traffic}
+	h.swept.Go(h.keepSweeping)
+	return h
+}
+
+// Settings returns the settings as they were last loaded.
+func (h *Hub) Settings() *config.Settings {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.settings
+}
+
+// Input returns what the settings are loaded from.
+func (h *Hub) Input() config.Input { return h.config.Input }
+
+// Extensions returns the hooks, plugins and servers that the sessions share.
+func (h *Hub) Extensions() *extend.Set { return h.config.Extensions }
+
+// Transport returns the way to the providers.
+func (h *Hub) Transport() http.RoundTripper { return h.config.Rig.Transport }
+
+// MaxTurns returns how many turns may run at once.
+func (h *Hub) MaxTurns() int { return h.config.MaxTurns }
+
+// Modes returns the modes that a session may have, the narrowest first.
+func (h *Hub) Modes() []permit.Mode {
+	all := []permit.Mode{permit.Plan, permit.Ask, permit.Edit, permit.Auto, permit.Full}
+	return all[:slices.Index(all, h.config.Settings.Mode)+1]
+}
+
+func (h *Hub) checkMode(mode permit.Mode) error {
+	if slices.Contains(h.Modes(), mode) {
+		return nil
+	}
+	return api.Errorf(api.ModeNotAllowed, "the mode %s is wider than the server's, which is %s; restart it with --mode %[1]s", mode, h.config.Settings.Mode)
+}
+
+// Reload reads the settings again. Each session takes them up at its next turn.
+// If they are wrong, the old ones stay.
+func (h *Hub) Reload() error {
+	if _, _, err := h.load(); err != nil {
+		return err
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.generation++
+	return nil
+}
+
+// load is called whenever a session is opened, so that it has the rules that
+// "always" has saved since. A saved mode cannot widen the server's.
+func (h *Hub) load() (*config.Settings, config.Input, error) {
+	in := h.config.Input
+	s, err := setup.Load(context.Background(), in, nil)
+	if err == nil && h.checkMode(s.Mode) != nil {
+		in.Flags = map[string][]string{}
+		maps.Copy(in.Flags, h.config.Input.Flags)
+		in.Flags["mode"] = []string{string(h.config.Settings.Mode)}
+		s, err = setup.Load(context.Background(), in, nil)
+	}
+	if err != nil {
+		return nil, in, badSettings(err)
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.settings = s
+	return s, in, nil
+}
+
+func (h *Hub) currentGeneration() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.generation
+}
+
+func (h *Hub) workspace() string { return h.config.Settings.Folders.Workspace }
+
+// Session returns the session with exactly this id, if it is of the hub's workspace.
+func (h *Hub) Session(id string) (*Session, error) {
+	if s := h.live(id); s != nil {
+		return s, nil
+	}
+	info, err := h.config.Store.Info(id)
+	if err != nil && !errors.Is(err, session.ErrNotFound) && !errors.Is(err, session.ErrAmbiguous) {
+		return nil, err
+	}
+	if err != nil || info.ID != id || info.Workspace != h.workspace() {
+		return nil, noSession(id)
+	}
+	s := newSession(h)
+	s.id = id
+	s.stored.Store(true)
+	return h.keep(s), nil
+}
+
+func noSession(id string) error {
+	return api.Errorf(api.NotFound, "this workspace has no session %.40q", id)
+}
+
+func (h *Hub) live(id string) *Session {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	s := h.sessions[id]
+	if s != nil {
+		s.wanted = time.Now()
+	}
+	return s
+}
+
+// keep adds s, unless another request was first.
+func (h *Hub) keep(s *Session) *Session {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.sessions[s.id] == nil {
+		h.sessions[s.id], s.wanted = s, time.Now()
+	}
+	return h.sessions[s.id]
+}
+
+func (h *Hub) all() []*Session {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Collect(maps.Values(h.sessions))
+}
+
+// Create begins a session, which is stored with its first message.
+func (h *Hub) Create(choice api.Choice) (*Session, error) {
+	if err := h.Ready(); err != nil {
+		return nil, err
+	}
+	s := newSession(h)
+	if err := s.prepare(choice); err != nil {
+		return nil, errors.Join(err, s.letGo())
+	}
+	h.limitEmpty()
+	return h.keep(s), nil
+}
+
+// List returns a page of the sessions that match words and are in a state. Either may be empty.
+func (h *Hub) List(words, state string, offset, limit int) (api.Sessions, error) {
+	query := session.Query{Workspace: h.workspace(), Offset: offset, Limit: limit + 1}
+	if state != "" { // which the store knows nothing of
+		query.Offset, query.Limit = 0, 0
+	}
+	matches, err := h.find(words, query)
+	if err != nil {
+		return api.Sessions{}, fmt.Errorf("list the sessions: %w", err)
+	}
+	states := map[string]string{}
+	for _, s := range h.all() {
+		states[s.id] = s.stream.state()
+	}
+	list := []api.Session{}
+	for _, m := range matches {
+		s := describe(m.Info, states[m.ID])
+		if words != "" {
+			s.Match = &api.Match{Message: m.Message, Snippet: m.Snippet}
+		}
+		if state == "" || state == s.State {
+			list = append(list, s)
+		}
+	}
+	list = list[min(offset-query.Offset, len(list)):]
+	return api.Sessions{Sessions: list[:min(limit, len(list))], More: len(list) > limit}, nil
+}
+
+func (h *Hub) find(words string, query session.Query) (matches []session.Match, err error) {
+	if words != "" {
+		return h.config.Store.Search(words, query)
+	}
+	infos, err := h.config.Store.List(query)
+	for _, info := range infos {
+		matches = append(matches, session.Match{Info: info})
+	}
+	return matches, err
+}

@@ -1,0 +1,106 @@
+package hub
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/final/internal/api"
+)
+
+const (
+	maxImage  = 5 << 20 // the least that a provider allows
+	maxImages = 20
+)
+
+// Send begins a turn.
+func (s *Session) Send(in api.Send) (*Turn, error) {
+	return s.begin(in.Options, func() (llm.Message, int, error) {
+		prompt, err := s.compose(in.Prompt)
+		return prompt, 0, err
+	})
+}
+
+// Regenerate takes again the turn that a message is part of. That turn and all after it are removed.
+func (s *Session) Regenerate(id int, o api.Options) (*Turn, error) {
+	return s.begin(o, func() (llm.Message, int, error) {
+		prompt, err := s.lookBack(id, isPrompt)
+		if err == nil && prompt.ID == 0 {
+			err = api.Errorf(api.BadRequest, "no prompt comes before message %d", id)
+		}
+		return prompt.Message, prompt.ID, err
+	})
+}
+
+// Edit is Regenerate with a new prompt in place of the one that has this id.
+func (s *Session) Edit(id int, in api.Send) (*Turn, error) {
+	return s.begin(in.Options, func() (llm.Message, int, error) {
+		old, err := s.entry(id)
+		if err != nil {
+			return llm.Message{}, 0, err
+		}
+		if !isPrompt(old.Message) {
+			return llm.Message{}, 0, api.Errorf(api.BadRequest, "message %d is not a prompt, so it cannot be edited", id)
+		}
+		if in.Images == nil {
+			for _, image := range imagesOf(old.Message) {
+				in.Images = append(in.Images, api.Upload(image))
+			}
+		}
+		prompt, err := s.compose(in.Prompt)
+		return prompt, id, err
+	})
+}
+
+// Steer hands the running turn a prompt, which it takes at its next step.
+func (s *Session) Steer(in api.Prompt) error {
+	s.control.Lock()
+	defer s.control.Unlock()
+	if s.work == nil || !s.work.isTurn {
+		return s.noTurn()
+	}
+	prompt, err := s.compose(in)
+	if err != nil {
+		return err
+	}
+	s.stream.publish(api.Steered{Text: s.hub.redact(typed(prompt))})
+	s.talk.Steer(prompt)
+	return nil
+}
+
+func (s *Session) compose(in api.Prompt) (prompt llm.Message, err error) {
+	if strings.TrimSpace(in.Text) == "" && len(in.Images) == 0 {
+		return prompt, api.Errorf(api.BadRequest, "the prompt is empty; give it text or an image")
+	}
+	if len(in.Images) > maxImages {
+		return prompt, api.Errorf(api.TooLarge, "a prompt can have %d images", maxImages)
+	}
+	if prompt, err = s.talk.Compose(in.Text); err != nil {
+		return prompt, api.Errorf(api.BadRequest, "%v", err)
+	}
+	if strings.TrimSpace(in.Text) == "" {
+		prompt.Parts = nil // providers refuse an empty text
+	}
+	for i, upload := range in.Images {
+		switch kind := http.DetectContentType(upload.Data); {
+		case len(upload.Data) > maxImage:
+			return prompt, api.Errorf(api.TooLarge, "image %d is over the limit of 5 MiB; scale it down", i+1)
+		case !IsImage(kind):
+			return prompt, api.Errorf(api.BadRequest, "image %d is not a PNG, JPEG, GIF or WebP image", i+1)
+		case !slices.ContainsFunc(imagesOf(prompt), func(had llm.Image) bool { return slices.Equal(had.Data, upload.Data) }):
+			prompt.Parts = append(prompt.Parts, llm.Image{MediaType: kind, Data: upload.Data})
+		}
+	}
+	return prompt, nil
+}
+
+// IsImage reports whether a media type is one that models take, and in which no script can hide.
+func IsImage(mediaType string) bool {
+	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType)
+}
+
+// typed returns a prompt without its attachments.
+func typed(m llm.Message) string { return m.Parts[:min(len(m.Parts), 1)].Text() }
+
+func isPrompt(m llm.Message) bool { return m.Role == llm.User }

@@ -1,0 +1,246 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/rung/rung/ch02-loop/event"
+	"github.com/rung/rung/ch04-safety/permit"
+	"github.com/rung/rung/ch05-persistence/session"
+	"github.com/rung/rung/final/internal/api"
+	"github.com/rung/rung/final/internal/conversation"
+)
+
+// A Session is a conversation and those who watch it. It holds the stored
+// session's lock only from its first work until it has been idle for a while.
+type Session struct {
+	hub     *Hub
+	id      string
+	created time.Time
+	stored  atomic.Bool // false until the first message
+	stream  *stream
+	wanted  time.Time // guarded by hub.mu
+
+	// control puts the clients' requests in order. A turn runs without it.
+	control         sync.Mutex
+	talk            *conversation.Conversation // nil when let go
+	generation      int                        // of talk's settings
+	choice, applied api.Choice                 // the client's, and the part that talk has
+	work            *work                      // nil when idle
+	seen            time.Time                  // when the stored session was updated, as far as the stream knows
+	worked, watched time.Time
+	ended           error // why it takes no more work
+}
+
+// work is a turn or a slash command.
+type work struct {
+	cancel context.CancelCauseFunc
+	done   chan struct{}
+	isTurn bool
+}
+
+func newSession(h *Hub) *Session {
+	now := time.Now()
+	return &Session{hub: h, created: now, worked: now, stream: newStream(&h.counters)}
+}
+
+// ID names the session.
+func (s *Session) ID() string { return s.id }
+
+func (s *Session) store() *session.Store { return s.hub.config.Store }
+
+// idle returns the reason why the session cannot be changed now.
+func (s *Session) idle() error {
+	if s.ended == nil && s.work != nil {
+		return api.Errorf(api.Busy, "session %s is busy; wait for its turn to end, or abort it", s.id)
+	}
+	return s.ended
+}
+
+// prepare makes an idle session ready for work, with a change to its choice.
+func (s *Session) prepare(change api.Choice) error {
+	if err := s.acquire(); err != nil {
+		return err
+	}
+	defer s.publishStatus()
+	return s.choose(change)
+}
+
+// acquire is prepare for work that needs no model.
+func (s *Session) acquire() error {
+	if err := s.idle(); err != nil {
+		return err
+	}
+	s.worked = time.Now()
+	return s.open()
+}
+
+// open has talk be there, with the newest settings.
+func (s *Session) open() error {
+	generation := s.hub.currentGeneration()
+	if s.talk != nil && s.generation == generation {
+		return nil
+	}
+	settings, input, err := s.hub.load()
+	if err != nil {
+		return err
+	}
+	c := conversation.Config{
+		Settings: settings, Input: input, Rig: &s.hub.rig, Approver: approver{s},
+		Extensions: s.hub.config.Extensions, Store: s.store(), Resume: s.id,
+	}
+	open, wasOpen, hadJobs := conversation.Open, s.talk != nil, s.hasJobs()
+	if wasOpen {
+		open = s.talk.Reopen
+	}
+	talk, err := open(c)
+	if err != nil {
+		return err
+	}
+	if hadJobs {
+		s.stream.publish(event.Notice{Text: "The settings have changed, so this session's background jobs were stopped."})
+	}
+	s.talk, s.generation, s.applied = talk, generation, api.Choice{}
+	s.hub.counters.update(func(c *Stats) {
+		if !wasOpen {
+			c.Open++
+		}
+	})
+	if s.id == "" {
+		s.id = talk.Session().ID()
+	}
+	if wasOpen {
+		return nil
+	}
+	return s.catchUp()
+}
+
+// letGo frees the stored session for other processes.
+func (s *Session) letGo() error {
+	if s.talk == nil {
+		return nil
+	}
+	if info, err := s.store().Info(s.id); err == nil {
+		s.seen = info.Updated
+	}
+	talk := s.talk
+	s.talk = nil
+	s.hub.counters.update(func(c *Stats) { c.Open-- })
+	return talk.Close()
+}
+
+// catchUp gives the watchers a snapshot, if another process has written since they were last told.
+func (s *Session) catchUp() error {
+	if !s.stored.Load() {
+		return nil
+	}
+	info, err := s.store().Info(s.id)
+	if err != nil || info.Updated.Equal(s.seen) {
+		return err
+	}
+	s.seen = info.Updated
+	return s.startOver()
+}
+
+func (s *Session) startOver() error {
+	newest, err := s.store().Read(s.id, session.Page{Limit: 1, Newest: true})
+	if err != nil {
+		return err
+	}
+	last := 0
+	if len(newest) > 0 {
+		last = newest[0].ID
+	}
+	s.stream.startOver(last)
+	return nil
+}
+
+// refresh brings the stream up to date with a session that has been let go.
+// It holds the session only for as long as that takes.
+func (s *Session) refresh() error {
+	if s.ended != nil || s.talk != nil {
+		return s.ended
+	}
+	info, err := s.store().Info(s.id)
+	if errors.Is(err, session.ErrNotFound) {
+		s.stream.publish(api.Deleted{})
+		s.forget()
+		return s.ended
+	}
+	generation := s.hub.currentGeneration()
+	if err != nil || info.Updated.Equal(s.seen) && s.generation == generation && s.stream.currentStatus().Held == "" {
+		return err
+	}
+	if err = s.open(); err == nil {
+		_ = s.choose(api.Choice{}) // the next turn reports it
+		s.publishStatus()
+		return s.letGo()
+	}
+	// It can still be read.
+	settings := s.hub.Settings()
+	status := api.Status{
+		Workspace: s.hub.workspace(), Provider: cmp.Or(s.choice.Provider, settings.Provider.Name), Model: cmp.Or(s.choice.Model, settings.Provider.Model),
+		Mode: cmp.Or(s.choice.Mode, string(settings.Mode)), Window: settings.Provider.ContextWindow, Cost: info.Total.Cost,
+	}
+	if held, ok := errors.AsType[*session.HeldError](err); ok {
+		status.Held = held.Error()
+	}
+	s.stream.setStatus(status)
+	return s.catchUp()
+}
+
+// choose gives talk the session's choice, as changed. What fails stays as it was.
+func (s *Session) choose(change api.Choice) error {
+	if name := cmp.Or(change.Mode, s.choice.Mode); name != s.applied.Mode {
+		mode, err := permit.ParseMode(name)
+		if err != nil {
+			return api.Errorf(api.BadRequest, "%v", err)
+		}
+		if err := s.hub.checkMode(mode); err != nil {
+			return err
+		}
+		if err := s.talk.SetMode(mode); err != nil {
+			return badSettings(err)
+		}
+		s.choice.Mode, s.applied.Mode = string(mode), string(mode)
+	}
+	provider, model := change.Provider, change.Model
+	if provider == "" {
+		provider, model = s.choice.Provider, cmp.Or(model, s.choice.Model)
+	}
+	if provider != s.applied.Provider || model != s.applied.Model {
+		if err := s.talk.SetModel(provider, model); err != nil {
+			return badSettings(err)
+		}
+		s.keepModel()
+	}
+	return nil
+}
+
+// keepModel makes the model that talk has now the session's own.
+func (s *Session) keepModel() {
+	p := s.talk.Settings().Provider
+	s.choice.Provider, s.choice.Model = p.Name, p.Model
+	s.applied.Provider, s.applied.Model = p.Name, p.Model
+}
+
+// publishStatus needs control, or to be called by the running work.
+func (s *Session) publishStatus() {
+	status := s.talk.Status()
+	s.stream.setStatus(api.Status{
+		Workspace: status.Workspace, Provider: status.Provider, Model: status.Model, Mode: string(status.Mode),
+		Sandbox: status.Sandbox, Used: status.Used, Window: status.Window, Cost: status.Cost,
+	})
+}
+
+// Status returns what a status line shows.
+func (s *Session) Status() (api.Status, error) {
+	s.control.Lock()
+	defer s.control.Unlock()
+	err := s.refresh()
+	return s.stream.currentStatus(), err
+}

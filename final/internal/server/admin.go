@@ -1,0 +1,3 @@
+package server
+
+func (s *Server) adminRoutes() []route { return nil }
