@@ -1,0 +1,76 @@
+// The chat, as a user finds their way about it.
+
+/** @import { Locator, Page } from "playwright-core" */
+
+/** @param {Page} page */
+export const composer = (page) => page.getByRole("textbox", { name: "Message", exact: true });
+
+/** @param {Page} page */
+export const prompts = (page) => page.locator(".prompt .bubble");
+
+/** @param {Page} page */
+export const replies = (page) => page.locator(".reply");
+
+/** @param {Page} page */
+export const topics = (page) => page.locator(".topic a > :first-child");
+
+/**
+ * @param {Page | Locator} scope
+ * @param {string | RegExp} name
+ */
+export const button = (scope, name) => scope.getByRole("button", { name, exact: true });
+
+/**
+ * @param {Page} page
+ * @param {string} text
+ */
+export async function send(page, text) {
+  await composer(page).fill(text);
+  await composer(page).press("Control+Enter");
+}
+
+/**
+ * Sends a message, and waits for its turn to end.
+ * @param {Page} page
+ * @param {string} text
+ */
+export async function ask(page, text) {
+  const before = await page.locator(".ending").count();
+  await send(page, text);
+  await page.locator(".transcript:not(.locked) .ending").nth(before).waitFor();
+}
+
+/**
+ * Opens a menu and chooses from it.
+ * @param {Locator} opener
+ * @param {string} label
+ */
+export async function choose(opener, label) {
+  await opener.click();
+  await opener.page().getByRole("menu").getByText(label, { exact: true }).click();
+}
+
+/**
+ * Presses a button of the open dialog.
+ * @param {Page} page
+ * @param {string} name
+ */
+export function confirm(page, name) {
+  return button(page.getByRole("dialog"), name).click();
+}
+
+/**
+ * What the model was last sent by the user and by itself.
+ * @param {import("./harness.mjs").World["model"]} model
+ */
+export function lastHistory(model) {
+  return model.requests.at(-1)?.messages.flatMap(({ role, content }) => (role === "system" ? [] : [content]));
+}
+
+/**
+ * How far the transcript is from its end, in pixels.
+ * @param {Page} page
+ */
+export function distanceFromEnd(page) {
+  return page.locator(".transcript").evaluate((box) => box.scrollHeight - box.scrollTop - box.clientHeight);
+}
