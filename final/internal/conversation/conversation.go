@@ -19,6 +19,7 @@ import (
 	"github.com/rung/rung/ch06-testing/rig"
 	"github.com/rung/rung/final/internal/extend"
 	"github.com/rung/rung/final/internal/hooks"
+	"github.com/rung/rung/final/internal/mcp"
 )
 
 // Config is what a conversation is made from.
@@ -50,6 +51,7 @@ type Conversation struct {
 	hooks  *hooks.Session
 
 	servers atomic.Pointer[[]string] // the MCP servers in use
+	watcher *mcp.Watcher
 
 	mu       sync.Mutex
 	settings *config.Settings
@@ -68,7 +70,7 @@ func Open(c Config) (*Conversation, error) {
 	if err != nil {
 		return nil, err
 	}
-	talk := &Conversation{config: c, store: c.Store, kit: kit, settings: c.Settings}
+	talk := &Conversation{config: c, store: c.Store, kit: kit, settings: c.Settings, watcher: c.Extensions.MCP.Watch()}
 	talk.hooks = c.Extensions.Hooks.For(talk.hookState)
 	if c.Store == nil {
 		if talk.store, err = persist.Open(c.Settings.Folders); err != nil {
@@ -108,7 +110,9 @@ func (c *Conversation) current() *loop {
 // Run takes a turn.
 func (c *Conversation) Run(ctx context.Context, prompt llm.Message) (llm.Message, error) {
 	l := c.current()
-	c.config.Extensions.MCP.Wait(ctx)
+	if l.relay == nil {
+		c.watcher.Wait(ctx, c.chosenServers())
+	}
 	for _, text := range c.news(l.log) {
 		if err := l.log.Append(note(text)); err != nil {
 			return llm.Message{}, err

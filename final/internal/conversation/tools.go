@@ -26,11 +26,14 @@ func (t liveTools) Call(ctx context.Context, call llm.Call) (llm.Result, error) 
 
 // set puts the MCP servers' tools after the agent's own, and all behind the chain.
 func (t liveTools) set() *tool.Set {
-	var chosen []string
-	if names := t.servers.Load(); names != nil {
-		chosen = *names
+	return tool.NewSet(t.kit.enabled(slices.Concat(t.own, t.config.Extensions.MCP.Tools(t.chosenServers()))), t.chain...)
+}
+
+func (c *Conversation) chosenServers() []string {
+	if names := c.servers.Load(); names != nil {
+		return *names
 	}
-	return tool.NewSet(t.kit.enabled(slices.Concat(t.own, t.config.Extensions.MCP.Tools(chosen))), t.chain...)
+	return nil
 }
 
 // UseServers offers the model only these MCP servers' tools from now on. Nil is all of them.

@@ -197,6 +197,3 @@ func (p *Pool) Close() error {
 	p.running.Wait()
 	return nil
 }
-
-// Wait is [Watcher.Wait] for a caller that keeps no watcher.
-func (p *Pool) Wait(ctx context.Context) { p.Watch().Wait(ctx, nil) }
