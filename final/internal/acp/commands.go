@@ -19,9 +19,14 @@ func editorsOwn(command string) bool {
 	return slices.Contains([]string{"/help", "/new", "/clear", "/resume", "/fork", "/rewind", "/quit", "/exit"}, strings.ToLower(command))
 }
 
+// offerCommands sends the list if it has changed, as it does when a server with prompts has started.
 func (t *thread) offerCommands() {
+	all := t.commands.Complete("/")
+	if previous := t.offered.Swap(&all); previous != nil && slices.Equal(*previous, all) {
+		return
+	}
 	offered := []sdk.AvailableCommand{}
-	for _, c := range t.commands.Complete("/") {
+	for _, c := range all {
 		if editorsOwn(c.Value) {
 			continue
 		}

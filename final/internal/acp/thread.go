@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -21,6 +22,7 @@ type thread struct {
 	dir      string // the workspace as the editor spells it
 	talk     *conversation.Conversation
 	commands front.Commands
+	offered  atomic.Pointer[[]front.Choice]
 	release  func() error
 
 	life   context.Context

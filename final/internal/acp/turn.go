@@ -57,6 +57,7 @@ func (u *turn) take(ctx context.Context, blocks []sdk.ContentBlock) error {
 	if err != nil {
 		return err
 	}
+	defer u.offerCommands()
 	defer u.sendStatus()
 	if u.commands.Is(text) {
 		if text, err = u.runCommand(ctx, text); err != nil || text == "" {

@@ -36,6 +36,7 @@ type Status struct {
 	Sandbox            string   // the back end, "off" or "none"; "" until a command has needed it
 	Used, Window       int      // tokens
 	Cost               *float64 // of the session in dollars, or nil if it is unknown
+	Away               bool     // a Remote's server cannot be reached
 }
 
 // Commands are the slash commands.

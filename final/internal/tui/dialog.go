@@ -17,11 +17,7 @@ type dialog interface {
 
 // converse shows d and waits for its answer. It is called from a job's goroutine.
 func converse[T any](ctx context.Context, mail *mailbox, d dialog, answer <-chan T) (T, error) {
-	mail.post(func(m *model) {
-		if m.dialogs = append(m.dialogs, d); len(m.dialogs) == 1 {
-			d.open(m)
-		}
-	})
+	mail.post(func(m *model) { m.show(d) })
 	defer mail.post(func(m *model) { m.dismiss(d) })
 	return await(ctx, mail, answer)
 }
@@ -34,6 +30,12 @@ func await[T any](ctx context.Context, mail *mailbox, answer <-chan T) (none T, 
 		return none, ctx.Err()
 	case <-mail.closed:
 		return none, errClosed
+	}
+}
+
+func (m *model) show(d dialog) {
+	if m.dialogs = append(m.dialogs, d); len(m.dialogs) == 1 {
+		d.open(m)
 	}
 }
 

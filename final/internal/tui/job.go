@@ -12,7 +12,6 @@ import (
 	"github.com/rung/rung/ch02-loop/event"
 	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/final/internal/front"
-	"github.com/rung/rung/internal/plain"
 )
 
 // A job is the one thing that is running: a turn, a slash command or a !command.
@@ -35,8 +34,11 @@ func (m *model) submit(line string) {
 	command, isShell := strings.CutPrefix(line, "!")
 	isPrompt := !isShell && !m.commands.Is(line)
 	switch {
+	case isShell && m.remote != nil:
+		m.printError(errNoShell)
+		m.editor.restore(line)
 	// A prompt must not overtake a command: "/mode plan" has to come before the work that it is meant for.
-	case m.job != nil && (!isPrompt || !m.job.turn || m.steering() < len(m.queue)):
+	case m.job != nil && (!isPrompt || !m.job.turn || m.steering() < len(m.queue)) && !m.mayOvertake(line, isPrompt):
 		m.queue = append(m.queue, queued{typed: line})
 	case isPrompt:
 		m.send(line, true)
@@ -51,14 +53,22 @@ func (m *model) submit(line string) {
 		})
 	default:
 		m.printPrompt(line)
-		m.start(false, func(ctx context.Context) (front.Outcome, error) {
-			return m.commands.Run(ctx, screen{m.mail, m.config.Env}, line)
-		})
+		m.runCommand(line)
 	}
+}
+
+func (m *model) runCommand(line string) {
+	m.start(false, func(ctx context.Context) (front.Outcome, error) {
+		return m.commands.Run(ctx, screen{m.mail, m.config.Env}, line)
+	})
 }
 
 // send starts a turn, or steers the one that is running.
 func (m *model) send(text string, echo bool) {
+	if m.remote != nil {
+		m.sendRemote(text)
+		return
+	}
 	prompt, err := m.conversation.Compose(text)
 	switch {
 	case err != nil:
@@ -71,9 +81,7 @@ func (m *model) send(text string, echo bool) {
 		if echo {
 			m.printPrompt(text)
 		}
-		if n := len(prompt.Parts) - 1; n > 0 {
-			m.print(faint("  " + plain.Count(n, "attachment")))
-		}
+		m.printAttachments(prompt)
 		m.startTurn(prompt)
 	}
 }
@@ -105,29 +113,31 @@ func (m *model) start(turn bool, work func(context.Context) (front.Outcome, erro
 
 func (m *model) interrupt() {
 	if m.job != nil {
-		m.job.interrupted = true
-		m.job.cancel()
+		m.job.interrupt()
 	}
+}
+
+func (j *job) interrupt() {
+	j.interrupted = true
+	j.cancel()
 }
 
 func (m *model) finish(outcome front.Outcome, err error) {
 	ended := m.job
-	m.job = nil
-	m.endReply()
-	m.progress.calls, m.progress.retry = nil, nil
-	if ended.turn {
+	if m.job = m.watching.turn; m.job == nil {
+		m.endOutput()
+	}
+	if ended.turn && m.conversation != nil {
 		m.taken(len(m.conversation.Unsent()))
 	}
 	if errors.Is(err, front.ErrDismissed) {
 		err = nil
 	}
-	switch {
-	case errors.Is(err, context.Canceled), ended.interrupted && err != nil:
-		m.printBlock(yellow("■ ") + "Interrupted.")
-	case err != nil:
-		m.printError(err)
+	m.printEnd(err, ended.interrupted)
+	if outcome.Quit {
+		m.quit()
 	}
-	if m.quitting = m.quitting || outcome.Quit; m.quitting {
+	if m.quitting {
 		return
 	}
 	queue := m.queue
@@ -146,6 +156,11 @@ func (m *model) finish(outcome front.Outcome, err error) {
 	for _, q := range queue {
 		m.submit(q.typed)
 	}
+}
+
+func (m *model) endOutput() {
+	m.endReply()
+	m.progress.calls, m.progress.retry = nil, nil
 }
 
 // taken moves steering prompts to the scrollback, until only left are queued.

@@ -10,12 +10,20 @@ import (
 	"github.com/rung/rung/final/internal/front"
 )
 
+// quitTime is how long quitting waits for what is under way.
+const quitTime = 2 * time.Second
+
+// A source is a front.Conversation or a front.Remote.
+type source interface{ Status() front.Status }
+
 // A model is the state of the interface, and the tea.Model that changes it.
 type model struct {
 	ctx          context.Context
 	config       Config
 	mail         *mailbox
-	conversation front.Conversation
+	source       source
+	conversation front.Conversation // source, as one or the other
+	remote       front.Remote
 	commands     front.Commands
 	opening      *Opening // until the terminal's size is known
 
@@ -37,19 +45,25 @@ type model struct {
 	progress progress
 	status   front.Status
 	ticking  bool
+	watching watching
 
 	quitting, gone bool
 	crash          error
 }
 
-func newModel(ctx context.Context, u *UI, conversation front.Conversation, commands front.Commands, opening Opening) *model {
-	return &model{
-		ctx: ctx, config: u.config, mail: u.mail, conversation: conversation, commands: commands, opening: &opening,
+func newModel(ctx context.Context, u *UI, source source, commands front.Commands, opening Opening) *model {
+	m := &model{
+		ctx: ctx, config: u.config, mail: u.mail, source: source, commands: commands, opening: &opening,
 		out:     scrollback{profile: profileOf(u.config.Env)},
 		editor:  newEditor("Ask anything. / for commands, @ for files, ! for shell"),
 		history: loadHistory(u.config.HistoryFile, u.config.Secrets),
-		status:  conversation.Status(),
+		status:  source.Status(),
 	}
+	m.conversation, _ = source.(front.Conversation)
+	if m.remote, _ = source.(front.Remote); m.remote != nil {
+		m.follow()
+	}
+	return m
 }
 
 func (m *model) Init() tea.Cmd { return nil }
@@ -74,7 +88,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		for _, l := range msg {
 			l(m)
 		}
-		m.setStatus(m.conversation.Status())
+		m.setStatus(m.source.Status())
 		m.do(m.mail.collect)
 	}
 	if m.opening == nil {
@@ -88,6 +102,9 @@ func (m *model) resize(width, height int) {
 	if opening := m.opening; opening != nil {
 		m.opening = nil
 		m.printOpening(*opening)
+		if opening.Command != "" {
+			m.runCommand(opening.Command)
+		}
 		m.do(m.mail.collect)
 	}
 }
@@ -118,9 +135,11 @@ func (m *model) settle() {
 
 // quit lets the job end and its last words be printed, if that is quick.
 func (m *model) quit() {
-	m.quitting = true
+	if m.quitting = true; m.remote != nil {
+		m.leave()
+	}
 	m.interrupt()
-	m.after(2*time.Second, func(m *model) { m.gone = true })
+	m.after(quitTime, func(m *model) { m.gone = true })
 }
 
 func (m *model) interruptOrQuit() {

@@ -20,14 +20,15 @@ const quietTime = 400 * time.Millisecond
 type question struct {
 	list
 	request permit.Request
-	answer  chan permit.Answer
+	answer  func(permit.Answer)
+	given   permit.Choice // by this user
 	ready   bool
 	waits   int     // counts the times that the wait for quiet has begun
 	reason  *editor // set once the user has chosen no
 }
 
-func newQuestion(r permit.Request) *question {
-	q := &question{request: r, answer: make(chan permit.Answer, 1)}
+func newQuestion(r permit.Request, answer func(permit.Answer)) *question {
+	q := &question{request: r, answer: answer}
 	q.choices = []front.Choice{{Value: string(permit.Once), Label: "Yes, once", Detail: "y"}}
 	if len(r.Always) > 0 {
 		q.choices = append(q.choices, front.Choice{Value: string(permit.Always), Label: "Yes, always", Detail: "a, enter"})
@@ -76,6 +77,8 @@ func (q *question) press(m *model, k tea.KeyPressMsg) {
 	case key == "esc" || key == "ctrl+c":
 		m.interrupt()
 		q.reply(m, permit.Answer{Choice: permit.No})
+	case key == "ctrl+d" && m.remote != nil && q.reason == nil: // someone else can answer
+		m.quit()
 	case !q.ready: // it was meant for the editor
 		m.editor.press(k)
 		q.awaitQuiet(m)
@@ -117,15 +120,23 @@ func (q *question) choose(m *model, choice permit.Choice) {
 }
 
 func (q *question) reply(m *model, a permit.Answer) {
-	said := map[permit.Choice]string{permit.Once: "Allowed once", permit.Always: "Allowed always"}[a.Choice]
-	m.print(faint("  └ " + cmp.Or(said, "Refused")))
+	q.given = a.Choice
+	q.settle(m, a.Choice, "")
+	m.dismiss(q)
+	q.answer(a)
+}
+
+func (q *question) settle(m *model, choice permit.Choice, where string) {
+	if q.waits == 0 {
+		return // it was still behind another dialog
+	}
+	said := map[permit.Choice]string{permit.Once: "Allowed once", permit.Always: "Allowed always"}[choice]
+	m.print(faint("  └ " + cmp.Or(said, "Refused") + where))
 	for _, c := range m.progress.calls {
 		if c.Name == q.request.Tool {
 			c.began, c.approved = time.Now(), q.request.Diff
 		}
 	}
-	m.dismiss(q)
-	q.answer <- a
 }
 
 func (q *question) draw(width int) ([]string, *tea.Cursor) {

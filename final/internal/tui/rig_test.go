@@ -107,12 +107,16 @@ type rig struct {
 }
 
 func run(t *testing.T, test func(*testing.T, *rig), env ...string) {
+	runOn(t, func(f *fake) source { return f }, test, env...)
+}
+
+func runOn(t *testing.T, wrap func(*fake) source, test func(*testing.T, *rig), env ...string) {
 	workspace := t.TempDir()
 	synctest.Test(t, func(t *testing.T) {
 		in, keyboard := io.Pipe()
 		r := &rig{fake: &fake{workspace: workspace, end: make(chan error)}, keyboard: keyboard, terminal: vt.NewEmulator(60, 16)}
 		r.ui = New(Config{Env: append(env, "TERM=xterm-256color")})
-		r.m = newModel(t.Context(), r.ui, r.fake, fakeCommands{r.fake}, Opening{})
+		r.m = newModel(t.Context(), r.ui, wrap(r.fake), fakeCommands{r.fake}, Opening{})
 		program := tea.NewProgram(r.m, tea.WithInput(in), tea.WithOutput(r), tea.WithWindowSize(60, 16),
 			tea.WithEnvironment(r.ui.config.Env), tea.WithColorProfile(r.m.out.profile), tea.WithoutSignalHandler())
 		go func() { _, _ = io.Copy(io.Discard, r.terminal) }() // a terminal that answers no query

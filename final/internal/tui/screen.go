@@ -32,7 +32,7 @@ func (s screen) PrintDiff(unified string) {
 }
 
 func (s screen) PrintHistory(messages []llm.Message) {
-	s.mail.post(func(m *model) { m.printHistory(messages) })
+	s.mail.post(func(m *model) { m.printHistory(messages, false) })
 }
 
 func (s screen) Pick(ctx context.Context, title string, choices []front.Choice) (string, error) {

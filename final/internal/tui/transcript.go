@@ -2,6 +2,8 @@ package tui
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -28,11 +30,27 @@ func (m *model) printOpening(o Opening) {
 	for _, notice := range o.Notices {
 		m.printNotice(notice)
 	}
-	m.printHistory(o.History)
+	m.printHistory(o.History, false)
 }
 
 func (m *model) printPrompt(text string) {
 	m.printBlock(clip(wrap(cyan("› "), text, bold, m.width), promptRows, "")...)
+}
+
+func (m *model) printAttachments(prompt llm.Message) {
+	if n := len(prompt.Parts) - 1; n > 0 {
+		m.print(faint("  " + plain.Count(n, "attachment")))
+	}
+}
+
+// printEnd says how a job ended, unless that was well.
+func (m *model) printEnd(err error, interrupted bool) {
+	switch {
+	case errors.Is(err, context.Canceled), interrupted && err != nil:
+		m.printBlock(yellow("■ ") + "Interrupted.")
+	case err != nil:
+		m.printError(err)
+	}
 }
 
 func (m *model) printNotice(text string) { m.printBlock(wrap(yellow("! "), text, normal, m.width)...) }
@@ -56,8 +74,11 @@ func (m *model) printShell(r llm.Result) {
 	}
 }
 
-func (m *model) printHistory(messages []llm.Message) {
-	if earlier := len(messages) - historyMessages; earlier > 0 {
+// printHistory shows the end of messages. With older, there are some before them that it is not given.
+func (m *model) printHistory(messages []llm.Message, older bool) {
+	if earlier := len(messages) - historyMessages; older {
+		m.printBlock(faint("  … earlier messages"))
+	} else if earlier > 0 {
 		m.printBlock(faint("  … " + plain.Count(earlier, "earlier message")))
 	}
 	calls := map[string]llm.Call{}

@@ -36,6 +36,7 @@ type Config struct {
 type Opening struct {
 	Notices []string
 	History []llm.Message // of a session that is being resumed
+	Command string        // a slash command to begin with
 }
 
 // A UI talks to one user, for one call of Run.
@@ -57,8 +58,12 @@ func New(c Config) *UI { return &UI{config: c, mail: newMailbox()} }
 // SIGTERM or SIGHUP arrives, which is the context's error. When it returns, the
 // terminal is as it was and no turn is running.
 func (u *UI) Run(ctx context.Context, conversation front.Conversation, commands front.Commands, opening Opening) error {
+	return u.run(ctx, conversation, commands, opening)
+}
+
+func (u *UI) run(ctx context.Context, source source, commands front.Commands, opening Opening) error {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP)
-	m := newModel(ctx, u, conversation, commands, opening)
+	m := newModel(ctx, u, source, commands, opening)
 	defer m.running.Wait()
 	defer stop() // cancels the turn, and lets a second signal end one that is stuck
 	defer u.mail.close()
@@ -96,8 +101,8 @@ var errClosed = errors.New("the terminal interface has closed")
 
 // Approve implements permit.Approver. The question waits until Run shows it.
 func (u *UI) Approve(ctx context.Context, r permit.Request) (permit.Answer, error) {
-	q := newQuestion(r)
-	answer, err := converse(ctx, u.mail, q, q.answer)
+	given := make(chan permit.Answer, 1)
+	answer, err := converse(ctx, u.mail, newQuestion(r, func(a permit.Answer) { given <- a }), given)
 	if err != nil {
 		return permit.Answer{Choice: permit.No}, err
 	}

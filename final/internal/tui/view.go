@@ -75,13 +75,16 @@ func (m *model) drawCalls() (rows []string) {
 }
 
 func (m *model) drawActivity() []string {
-	if m.job == nil {
+	job := cmp.Or(m.watching.turn, m.job)
+	if job == nil {
 		return nil
 	}
-	p, elapsed := &m.progress, time.Since(m.job.began)
+	p, elapsed := &m.progress, time.Since(job.began)
 	doing, detail := "Working", ""
 	switch {
-	case m.job.interrupted:
+	case m.status.Away:
+		doing = "Waiting for the server"
+	case job.interrupted:
 		doing = "Stopping"
 	case p.retry != nil:
 		doing, detail = fmt.Sprintf("Retry %d of %d", p.retry.Attempt, p.retry.Of), p.retry.Reason
@@ -92,7 +95,7 @@ func (m *model) drawActivity() []string {
 		thought := strings.TrimSpace(plain.Tail(p.thought.String(), 2*m.width))
 		thought = oneLine(thought[strings.LastIndexByte(thought, '\n')+1:], 4096)
 		doing, detail = "Thinking", ansi.TruncateLeft(thought, ansi.StringWidth(thought)-m.width+6, "…")
-	case !m.job.turn && elapsed < 2*spinTime: // most commands end before this could be read
+	case !job.turn && elapsed < 2*spinTime: // most commands end before this could be read
 		return nil
 	}
 	rows := []string{"", spinner(elapsed) + " " + doing + faint(" · "+elapsed.Truncate(time.Second).String()+" · esc to interrupt")}
@@ -110,6 +113,9 @@ func (m *model) drawTodos() []string {
 }
 
 func (m *model) drawQueue() (rows []string) {
+	for _, text := range m.watching.steering {
+		rows = append(rows, faint("  queued: ")+oneLine(text, m.width-10))
+	}
 	for _, q := range m.queue {
 		rows = append(rows, faint("  queued: ")+oneLine(q.typed, m.width-10))
 	}
@@ -137,6 +143,9 @@ func statusLine(s front.Status, width int) string {
 		} else {
 			parts = append(parts, faint(text))
 		}
+	}
+	if s.Away {
+		add("server away", true)
 	}
 	add(oneLine(string(cmp.Or(s.Mode, permit.Ask)), 10), s.Mode == permit.Full)
 	switch s.Sandbox {
