@@ -143,9 +143,15 @@ func (m *Manager) warm(path string, why need) {
 				}
 				c.catchUp(path)
 				c.showAsOnDisk(path, text)
-				if err = c.answer(ctx, path); err == nil {
-					c.remember(c.snapshot())
+				if err = c.answer(ctx, path); err != nil {
+					return err
 				}
+				rest, cancel := context.WithTimeout(ctx, m.config.Timeout/4)
+				defer cancel()
+				if !c.pulling() {
+					err = c.awaitQuiet(rest)
+				}
+				c.remember(c.snapshot()) // some of the problems are better than none
 				return err
 			})
 		})
