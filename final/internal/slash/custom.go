@@ -13,6 +13,7 @@ import (
 	"github.com/rung/rung/ch04-safety/config"
 	"github.com/rung/rung/ch04-safety/permit"
 	"github.com/rung/rung/final/internal/extend"
+	"github.com/rung/rung/final/internal/front"
 	"github.com/rung/rung/internal/dotenv"
 	"github.com/rung/rung/internal/plain"
 )
@@ -41,7 +42,7 @@ func withCustom(commands []command, f config.Folders, plugins []extend.CommandFo
 			switch {
 			case folder.Projects && !staysIn(f.Workspace, path):
 				err = errors.New("it leads outside the project, or to a secret file")
-			case !validName(name):
+			case !front.ValidCommand(name):
 				err = errors.New("a command's name is letters, digits, and . - _")
 			case slices.ContainsFunc(commands, func(c command) bool { return c.name == name }):
 				err = fmt.Errorf("there is already a /%s", name)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rung/rung/final/internal/front"
 	"github.com/rung/rung/final/plugin"
 	"github.com/rung/rung/internal/plain"
 )
@@ -12,7 +13,7 @@ import (
 func withExtensions(commands []command, more []plugin.Command) []command {
 	for _, extra := range more {
 		name := strings.ToLower(extra.Name)
-		if !validName(name) || slices.ContainsFunc(commands, func(c command) bool { return c.name == name }) {
+		if !front.ValidCommand(name) || slices.ContainsFunc(commands, func(c command) bool { return c.name == name }) {
 			continue
 		}
 		commands = append(commands, command{name: name, usage: plain.Line(extra.Usage, 60), summary: plain.Line(extra.Summary, 80), run: func(c *call) error {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/rung/rung/final/internal/conversation"
 	"github.com/rung/rung/final/internal/front"
@@ -84,32 +83,16 @@ func (r *Registry) commands() []command {
 	return withExtensions(slices.Clip(commands), r.talk.Extensions().Commands())
 }
 
-// parse splits a line into a command's name and its argument. "/etc/hosts is empty" is no command.
-func parse(line string) (name, argument string, ok bool) {
-	rest, ok := strings.CutPrefix(strings.TrimSpace(line), "/")
-	name = rest
-	if at := strings.IndexFunc(rest, unicode.IsSpace); at >= 0 {
-		name, argument = rest[:at], strings.TrimSpace(rest[at:])
-	}
-	return strings.ToLower(name), argument, ok && validName(name)
-}
-
-func validName(name string) bool {
-	return name != "" && name[0] != '.' && name[0] != '-' && !strings.ContainsFunc(name, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !strings.ContainsRune("_.-", r)
-	})
-}
-
 // Is reports whether line is a command.
 func (r *Registry) Is(line string) bool {
-	_, _, ok := parse(line)
+	_, _, ok := front.ParseCommand(line)
 	return ok
 }
 
 // Expand is for where there is no screen. It returns what a command of the user's,
 // of a skill, a plugin or a server leads to, and any other line as a prompt.
 func (r *Registry) Expand(ctx context.Context, line string) (plugin.Outcome, error) {
-	if name, argument, ok := parse(line); ok {
+	if name, argument, ok := front.ParseCommand(line); ok {
 		r.awaitServers(ctx, name)
 		for _, command := range r.commands()[len(builtIn()):] {
 			if command.name == name {
@@ -159,7 +142,7 @@ func (r *Registry) Complete(line string) (choices []front.Choice) {
 
 // Run runs a line for which Is reports true.
 func (r *Registry) Run(ctx context.Context, screen front.Screen, line string) (front.Outcome, error) {
-	name, argument, ok := parse(line)
+	name, argument, ok := front.ParseCommand(line)
 	if !ok {
 		return front.Outcome{Prompt: line}, nil
 	}
