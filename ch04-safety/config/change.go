@@ -54,7 +54,7 @@ func (f Folders) save(plan func(user *layer) []Change) error {
 			return err
 		}
 		before := newLayer()
-		mistake := before.readAlone(rows, path, name)
+		mistake := before.readAlone(f, path)
 		old, mode, err := readToChange(path, name)
 		if err != nil {
 			return err
@@ -73,7 +73,7 @@ func (f Folders) save(plan func(user *layer) []Change) error {
 			return err
 		}
 		return replace(ctx, path, data, func(staged string) error {
-			err := newLayer().readAlone(rows, staged, name)
+			err := newLayer().readAlone(f, staged)
 			// A file that leaned on the environment or a project may go on doing so.
 			if errors.As(err, new(incomplete)) && errors.As(mistake, new(incomplete)) {
 				err = nil
@@ -108,14 +108,21 @@ func readToChange(path, name string) ([]byte, fs.FileMode, error) {
 type incomplete struct{ error }
 
 // readAlone reads a config.toml as Load would with nothing else set, but needs no key.
-func (l *layer) readAlone(rows []*setting, path, name string) error {
-	if _, err := l.readConfig(rows, path, name); err != nil {
+func (l *layer) readAlone(f Folders, path string) error {
+	rows, s := table(f), new(Settings)
+	if _, err := l.readConfig(rows, path, f.UserFile()); err != nil {
 		return err
 	}
+	if f.adapters != nil {
+		s.adapters = *f.adapters
+	}
 	ls := layers{l, builtIn(rows)}
+	if err := ls[1].define(rows, s.adapters); err != nil {
+		return err
+	}
 	r, err := ls.route()
 	if err == nil {
-		err = new(Settings).connect(ls, r)
+		err = s.connect(ls, r)
 	}
 	if _, keyless := errors.AsType[*KeyError](err); err != nil && !keyless {
 		return incomplete{err}

@@ -142,6 +142,14 @@ func TestChoosingTheSameProviderKeepsItsURL(t *testing.T) {
 	assert.Equal(t, "provider = 'ollama'\nbase_url = 'http://box:1/v1'\nmodel = \"other\"\n", m.written())
 }
 
+func TestAnAdapterCanBeChosen(t *testing.T) {
+	m := setup{}.on(t)
+	m.Adapters = []Adapter{{Name: "own", Model: "m"}}
+	_, err := m.load().Folders.SaveProvider("own", "")
+	require.NoError(t, err)
+	assert.Equal(t, "own", m.load().Provider.Name)
+}
+
 func TestRemoveKey(t *testing.T) {
 	m := setup{}.on(t)
 	for _, provider := range []string{"openai", "ark"} {

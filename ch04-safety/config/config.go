@@ -86,6 +86,9 @@ func Load(in Input) (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(in.Adapters) > 0 {
+		folders.adapters = &in.Adapters
+	}
 	layers, project, err := readLayers(in, folders)
 	if err != nil {
 		return nil, err

@@ -17,7 +17,8 @@ type Folders struct {
 	Data      string // sessions and checkpoints
 	Cache     string // what can be made again
 
-	home string
+	home     string
+	adapters *[]Adapter // the program's, if these came from Load; a pointer keeps Folders comparable
 }
 
 // Locate finds the folders for a workspace, given an environment as from
