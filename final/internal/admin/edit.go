@@ -147,7 +147,7 @@ func fieldChanges(said statements, name string, c api.ServiceChange) (changes []
 func (s survey) keepDefault(name string, newKey, moves bool) ([]config.Change, error) {
 	byURL := len(s.loose().named("base_url")) > 0
 	unseats := newKey && name != s.current && !byURL || moves && name == s.current
-	if !unseats || s.current == config.Practice || len(s.all.named("provider")) > 0 {
+	if !unseats || s.current == "" || s.current == config.Practice || len(s.all.named("provider")) > 0 {
 		return nil, nil
 	}
 	if key, ok := s.loose().named(keyField).first(); ok {

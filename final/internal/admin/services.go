@@ -87,6 +87,9 @@ func (s survey) kind(name string) string {
 // fixedBy names what keeps the user's file from choosing another provider: a
 // stronger choice, or a loose field that would follow the choice to a stranger.
 func (s survey) fixedBy() string {
+	if backend, ok := s.all.named("backend").first(); ok && s.current == "" {
+		return backend.Source
+	}
 	st, _ := slices.Concat(s.all.named("provider"), s.loose().named("base_url", keyField, "model")).overriding().first()
 	return st.Source
 }

@@ -142,6 +142,15 @@ func TestAServiceThatTheProjectReliesOnStays(t *testing.T) {
 	assertRefused(t, a.RemoveService("work"), api.Conflict, ".rung/config.toml:1")
 }
 
+func TestABackEndIsNoService(t *testing.T) {
+	a, _ := start{user: "provider = 'work'\n" + work + "[backends.other]\nmodel = 'm'", flags: "backend=other"}.on(t)
+	list, err := a.Services(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, "--backend", list.FixedBy)
+	assert.False(t, slices.ContainsFunc(list.Services, func(s api.Service) bool { return s.Default || s.Name == "other" }))
+	assert.Equal(t, "big", service(t, a, "work").Model)
+}
+
 func TestTheOldDefaultKeepsItsURL(t *testing.T) {
 	a, _ := start{user: "provider = 'openai'\nbase_url = 'http://gateway.test'\n", keys: "openai = 'hush-gateway'"}.on(t)
 	require.NoError(t, a.Choose(t.Context(), api.DefaultModel{Provider: "ollama"}))

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -26,7 +27,7 @@ const (
 // A survey is what every place says now, files that were edited by hand included.
 type survey struct {
 	all     statements
-	current string // the provider that answers by default
+	current string // the provider that answers by default; "" if a back end does
 }
 
 // statements are ordered strongest first.
@@ -35,7 +36,9 @@ type statements []config.Statement
 func (a *Admin) survey() (survey, error) {
 	all, err := config.Survey(a.host.Input())
 	s := survey{all, a.host.Settings().Provider.Name}
-	if named, ok := s.all.named("provider").first(); ok {
+	if a.host.Settings().Backend != "" {
+		s.current = ""
+	} else if named, ok := s.all.named("provider").first(); ok {
 		s.current = named.Provider
 	}
 	return s, a.fail(api.BadSettings, err)
@@ -96,6 +99,7 @@ func (s survey) names() []string {
 	for _, st := range s.all.inTable(true) {
 		names[st.Provider] = true
 	}
+	delete(names, "")
 	if s.current != custom {
 		delete(names, custom)
 	}
@@ -118,7 +122,7 @@ func (a *Admin) load(ctx context.Context, s survey, name, model string) (*config
 		for _, flag := range []string{"model", "base-url", "effort", "context-window"} {
 			delete(flags, flag)
 		}
-		flags["provider"], in.SwitchedFrom = []string{name}, s.current
+		flags["provider"], in.SwitchedFrom = []string{name}, cmp.Or(s.current, a.host.Settings().Backend)
 	}
 	if model != "" {
 		flags["model"] = []string{model}

@@ -40,5 +40,5 @@ type NewMCPServer struct {
 
 // An MCPSwitch turns a server on or off. For one that is not editable, that lasts until Rung stops.
 type MCPSwitch struct {
-	Enabled bool `json:"enabled"`
+	Enabled *bool `json:"enabled" doc:"True or false."`
 }
