@@ -1,6 +1,134 @@
+import { api } from "../api.js";
+import { h } from "../dom.js";
+import { choices, getPref, setPref } from "../prefs.js";
+import { segmented } from "../ui/controls.js";
 import { page } from "../ui/page.js";
+import { load } from "../ui/states.js";
+import { featureRow, listRow } from "./setting-lists.js";
+import { modeRow, switchRow, textRow } from "./setting-rows.js";
+import { getServer, readOnlyNotice, section } from "./shared.js";
+
+/** @typedef {{name: string, value: string, saved?: string, default: string, overridden_by?: string}} Setting */
+/** @typedef {{name: string, items: {value: string, source: string, saved: boolean}[], choices?: string[]}} List */
+/** @typedef {{file: string, values: Setting[], lists: List[]}} Settings */
+/**
+ * @typedef {object} Store
+ * @property {boolean} admin
+ * @property {(name: string) => Setting} value
+ * @property {(name: string) => List} list
+ * @property {(change: object) => Promise<void>} save
+ */
 
 /** @type {import("../router.js").View["mount"]} */
-export function mount(root) {
-  page(root, "Settings", "");
+export function mount(root, signal) {
+  const content = page(root, "Settings", "Each change is saved as you make it, and holds from the next message.");
+  // How the app looks needs no server, so it stays when the rest cannot be loaded.
+  const rest = h("div", { class: "stack" });
+  content.append(
+    group("Appearance", "For this browser only.", prefRow("theme", "Theme"), prefRow("size", "Text size")),
+    rest,
+  );
+
+  return load(rest, async () => {
+    const [server, settings] = await Promise.all([getServer(signal), api("GET", "api/settings", undefined, signal)]);
+    const store = newStore(settings, server.admin);
+    return [
+      !server.admin && readOnlyNotice("the settings below"),
+      group(
+        "Mode",
+        "What the agent may do without asking, unless a topic chooses otherwise.",
+        modeRow(store, server.modes),
+      ),
+      group(
+        "Rules",
+        "A rule is a tool's name, with or without a pattern. Deny beats allow.",
+        listRow(store, "allow", "Always allow", "Calls that run without a question.", "run_command(go test *)"),
+        listRow(store, "deny", "Never allow", "Calls that are refused in every mode.", "run_command(git push *)"),
+      ),
+      group(
+        "Limits",
+        "A turn stops when it reaches one. 0 is no limit.",
+        textRow(store, "max_steps", "Steps", "Requests to the model in one turn."),
+        textRow(store, "max_tokens", "Tokens", "In one turn, such as 500k."),
+        textRow(store, "max_cost", "Cost", "US dollars in one turn. The model needs a price."),
+        textRow(store, "max_time", "Time", "The length of one turn, such as 30m."),
+      ),
+      group(
+        "Sandbox",
+        "Commands can write only in the workspace, in every mode but Full.",
+        switchRow(store, "sandbox.network", "Network", "Let commands in the sandbox reach the network."),
+        switchRow(
+          store,
+          "sandbox.auto_on_landlock",
+          "Auto on Landlock",
+          "Allow Auto where the only sandbox cannot protect .git.",
+        ),
+        listRow(
+          store,
+          "sandbox.writable",
+          "More folders",
+          "Others that commands may write to. Add one by hand, in the file.",
+        ),
+      ),
+      group(
+        "Tools and features",
+        "MCP, hooks, plugins and language servers change when Rung next starts.",
+        featureRow(store),
+      ),
+      group(
+        "Advanced",
+        "",
+        textRow(store, "stream_silence", "Silence", "How long a reply may stall before Rung tries again."),
+        textRow(store, "checkpoint_mib", "Space for undo", "On disk, in MiB."),
+      ),
+      h(
+        "p",
+        { class: "hint footnote" },
+        "Changes go to ",
+        h("code", {}, settings.file),
+        ". What you wrote there by hand stays as it is.",
+      ),
+    ];
+  });
+}
+
+/**
+ * @param {string} title
+ * @param {string} lead
+ * @param {...HTMLElement} rows
+ */
+function group(title, lead, ...rows) {
+  return section(title, lead, h("div", { class: "card settings" }, rows));
+}
+
+/**
+ * @param {import("../prefs.js").Pref} name
+ * @param {string} label
+ */
+function prefRow(name, label) {
+  const control = segmented(label, choices[name], getPref(name), (value) => setPref(name, value));
+  return h("div", { class: "setting" }, h("div", { class: "setting-text" }, h("b", {}, label)), control);
+}
+
+/**
+ * @param {Settings} settings
+ * @param {boolean} admin
+ * @returns {Store}
+ */
+function newStore(settings, admin) {
+  let latest = settings;
+  let queue = Promise.resolve();
+  return {
+    admin,
+    value: (name) => latest.values.find((each) => each.name === name) ?? { name, value: "", default: "" },
+    list: (name) => latest.lists.find((each) => each.name === name) ?? { name, items: [] },
+    save(change) {
+      // One at a time, so that the last answer is the newest. Leaving the view does not cancel it.
+      const saved = queue.then(async () => {
+        latest = await api("PATCH", "api/settings", change);
+      });
+      queue = saved.catch(() => {});
+      return saved;
+    },
+  };
 }
