@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"crypto/rand"
 	"database/sql"
 	"encoding/hex"
@@ -72,7 +71,14 @@ func topicOf(e event) string {
 	if len(e.messages) == 0 || e.messages[0].Role != llm.User {
 		return ""
 	}
-	return cmp.Or(plain.Line(plain.Head(e.messages[0].Text(), 40*titleBytes), titleBytes), "(no text)")
+	for _, part := range e.messages[0].Parts { // what follows the first text was attached
+		if text, ok := part.(llm.Text); ok {
+			if title := plain.Line(plain.Head(string(text), 40*titleBytes), titleBytes); title != "" {
+				return title
+			}
+		}
+	}
+	return "(no text)"
 }
 
 // hold locks a stored session, and returns it without its history.

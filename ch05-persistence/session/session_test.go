@@ -284,6 +284,9 @@ func TestTitles(t *testing.T) {
 	assert.Len(t, search(t, st, "标题 my"), 1)
 	require.NoError(t, st.Rename(s.ID(), ""))
 	assert.Equal(t, `Fix the \x1b[31mbug`, describe(t, s).Title)
+
+	attached := llm.Message{Role: llm.User, Parts: llm.Parts{llm.Text("See @a"), llm.Text("the text of a")}}
+	assert.Equal(t, "See @a", describe(t, begin(t, st, attached)).Title)
 }
 
 func TestSearch(t *testing.T) {
