@@ -126,6 +126,6 @@ func (a *attachment) session(ctx context.Context, client *remote.Client) (id str
 	case a.latest:
 		return list[0].ID, false, nil
 	}
-	id, err = client.Begin(ctx)
+	id, err = client.Begin(ctx, "")
 	return id, len(list) > 0, err
 }

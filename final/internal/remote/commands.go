@@ -20,7 +20,7 @@ func ownCommands() []front.Choice {
 		{Value: "/new", Label: "/new", Detail: "Start a new session"},
 		{Value: "/resume", Label: "/resume [ID | WORDS]", Detail: "Go to another session"},
 		{Value: "/fork", Label: "/fork", Detail: "Go on in a copy of this session"},
-		{Value: "/export", Label: "/export [FILE]", Detail: "Save this session on this machine, as .md or .jsonl"},
+		{Value: "/export", Label: "/export [FILE]", Detail: "Save this session here, as .md or .jsonl"},
 		{Value: "/quit", Label: "/quit", Detail: "Leave, and let any turn go on"},
 	}
 }

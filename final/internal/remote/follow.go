@@ -51,7 +51,7 @@ func (r *Conversation) stay(ctx context.Context, v *view) {
 		case ctx.Err() != nil || v.deleted:
 			return
 		case code == api.NotFound && v.joined && v.last == 0: // a restart forgets a session that has no message
-			if id, err := r.client.Begin(ctx); err == nil {
+			if id, err := r.client.Begin(ctx, ""); err == nil {
 				v.setAway(nil)
 				r.update(func(s *state) { s.wanted = id })
 				return

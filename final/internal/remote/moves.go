@@ -18,7 +18,7 @@ import (
 // These commands are about which session the terminal is in, or about its own machine.
 
 func (r *Conversation) begin(ctx context.Context, screen front.Screen) error {
-	id, err := r.client.Begin(ctx)
+	id, err := r.client.Begin(ctx, r.Status().Mode) // or leaving plan would go unnoticed
 	if err == nil {
 		r.moveTo(ctx, id)
 		screen.Print("This is a new session. /resume finds the others.")

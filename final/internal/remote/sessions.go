@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/rung/rung/ch04-safety/permit"
 	"github.com/rung/rung/ch05-persistence/session"
 	"github.com/rung/rung/final/internal/api"
 )
@@ -17,10 +18,10 @@ func (c *Client) Describe(ctx context.Context) (server api.Server, err error) {
 	return server, err
 }
 
-// Begin makes a session, and returns its id.
-func (c *Client) Begin(ctx context.Context) (string, error) {
+// Begin makes a session, and returns its id. An empty mode is the server's.
+func (c *Client) Begin(ctx context.Context, mode permit.Mode) (string, error) {
 	var made api.Session
-	err := c.call(ctx, http.MethodPost, "/api/sessions", nil, &made)
+	err := c.call(ctx, http.MethodPost, "/api/sessions", api.Choice{Mode: string(mode)}, &made)
 	return made.ID, err
 }
 

@@ -27,8 +27,12 @@ func (v *view) snapshot(s api.Snapshot) {
 		}
 		events = append(events, e)
 	}
+	mode := v.talk.Status().Mode
 	v.setStatus(s.Status)
 	if v.joined {
+		if string(mode) != s.Status.Mode { // a restart forgets a session's own
+			v.say("The mode is now " + s.Status.Mode + ", and no longer " + string(mode) + ".")
+		}
 		v.catchUp(s.Page)
 	} else {
 		v.join(s.Page, turn.Turn != "")
