@@ -8,7 +8,9 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/renderer"
+	"github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 )
@@ -24,9 +26,9 @@ func NewMarkdown() Markdown {
 			// The default is a style attribute, which the page's policy forbids.
 			extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
 			extension.Strikethrough, extension.Linkify, extension.TaskList,
-			extension.NewCJK(extension.WithEscapedSpace()),
 		),
-		goldmark.WithRendererOptions(renderer.WithNodeRenderers(util.Prioritized(&inert{}, 0))),
+		goldmark.WithParserOptions(parser.WithInlineParsers(util.Prioritized(spacelessEmphasis{parser.NewEmphasisParser()}, 499))),
+		goldmark.WithRendererOptions(html.WithHardWraps(), renderer.WithNodeRenderers(util.Prioritized(&inert{}, 0))),
 	)}
 }
 
@@ -35,9 +37,9 @@ func (m Markdown) Render(source string) string {
 	if tooCostly(source) {
 		return asPlainText(source)
 	}
-	var html strings.Builder
-	_ = m.goldmark.Convert([]byte(source), &html) // only the writer can fail, and this one does not
-	return html.String()
+	var out strings.Builder
+	_ = m.goldmark.Convert([]byte(source), &out) // only the writer can fail, and this one does not
+	return out.String()
 }
 
 // A Partial is the HTML of a text that is still being written.
@@ -73,22 +75,6 @@ func (m Markdown) lastBlock(source string) int {
 		return 0
 	}
 	return bytes.LastIndexByte(lines[:last.Pos()], '\n') + 1
-}
-
-// tooCostly spots the texts that would take the parser, or the browser, far
-// more than their length: a vast one, and deep nesting.
-func tooCostly(source string) bool {
-	const maxBytes, maxNesting = 1 << 20, 200
-	if len(source) > maxBytes {
-		return true
-	}
-	for line := range strings.Lines(source) {
-		markers := line[:len(line)-len(strings.TrimLeft(line, ">-+*.) \t0123456789"))]
-		if strings.Count(markers, ">")+len(strings.Fields(markers)) > maxNesting {
-			return true
-		}
-	}
-	return false
 }
 
 func asPlainText(source string) string {

@@ -17,6 +17,8 @@ func TestRender(t *testing.T) {
 	for source, want := range map[string]string{
 		"**a** ~~b~~":               "<strong>a</strong> <del>b</del>",
 		"a|b\n-|-:\n1<br>2|3":       "<td>1<br>2</td>\n<td align=\"right\">3</td>",
+		"**注意：**这是**“好”**的":         "<strong>注意：</strong>这是<strong>“好”</strong>的",
+		"a\nb":                      "a<br>\nb",
 		"- [x] done":                `<input checked="" disabled="" type="checkbox">`,
 		"```go\nfunc f() {}\n```":   `<pre data-language="go"><code><span class="t-keyword">func</span>`,
 		"    a < b":                 `<pre data-language="text"><code>a &lt; b`,
@@ -33,11 +35,18 @@ func TestRender(t *testing.T) {
 }
 
 func TestCostlyTextIsShownPlain(t *testing.T) {
-	for _, source := range []string{strings.Repeat(">", 5000) + "<b>", strings.Repeat("- ", 5000), strings.Repeat("*a* ", 1<<19)} {
+	for _, source := range []string{
+		strings.Repeat(">", 5000) + "<b>", strings.Repeat("- ", 5000),
+		strings.Repeat("a\n\n", 1<<19),
+		strings.Repeat("*_ ", 30_000), strings.Repeat("[a](", 25_000),
+		strings.Repeat("|a", 3000) + "\n" + strings.Repeat("|-", 3000) + strings.Repeat("\na", 300),
+	} {
 		want := asPlainText(source)
 		assert.True(t, want == NewMarkdown().Render(source), "%.20s", source) //nolint:testifylint // a diff would be megabytes
 		assert.True(t, want == NewMarkdown().RenderPartial(source).Tail)      //nolint:testifylint // as above
 	}
+	assert.False(t, tooCostly(strings.Repeat(reply, 2000)), "a long reply")
+	assert.False(t, tooCostly(strings.Repeat("| `a_b` | **c** | [d](e) |\n", 1000)), "a long table")
 }
 
 // Whatever the text, the HTML has only these elements and attributes, and links only to the web or to mail.

@@ -67,7 +67,7 @@ scenario(
           ["write_file", { path: reversed, content: `-- a\u200Bb\n${markup}\n` }],
         ),
       ),
-      say(calls(["run_command", { command: "touch a #\u001b[2K\r\u2066b\u00a0c\u{E0041}\n\n\ntouch d" }])),
+      say(calls(["run_command", { command: `touch a #\u001b[2K\r\u2066b\u00a0c\u{E0041}${"\n".repeat(40)}touch d` }])),
       say("Done."),
     ],
   },
@@ -80,7 +80,8 @@ scenario(
     await button(question, "Refuse").click();
 
     await hasTexts(question.locator(".command .unseen"), ["U+001B", "U+000D", "U+2066", "U+00A0", "U+E0041"]);
-    await question.getByText("4 lines").waitFor();
+    await question.getByText("41 lines").waitFor();
+    await question.getByText("More below").waitFor();
     await button(question, "Allow once").hover();
     await inspect(page, "approval-command");
     await button(question, "Refuse").click();

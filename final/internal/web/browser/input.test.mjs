@@ -122,7 +122,7 @@ scenario(
       assert.equal(await page.getByAltText("Attached image").evaluate((img) => Reflect.get(img, "naturalWidth")), 1),
     );
     await page.locator(".attachment summary").click();
-    await page.getByText("buy milk").waitFor();
+    await page.locator(".attachment").getByText("buy milk").waitFor();
   },
 );
 

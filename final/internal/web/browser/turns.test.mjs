@@ -37,6 +37,8 @@ scenario(
     await send(page, "Write a greeting in Go");
     await hasTexts(page.locator(".streaming strong"), ["all"]);
     await page.getByRole("img", { name: "Working" }).waitFor();
+    assert.equal(await page.getByText("They want a greeting.").isVisible(), false);
+    await page.getByText("Reasoning").click();
     rest.open();
 
     const figures = await page
@@ -50,8 +52,6 @@ scenario(
     await button(page, "Copy code").click();
     assert.equal(await page.evaluate(() => navigator.clipboard.readText()), code);
 
-    assert.equal(await page.getByText("They want a greeting.").isVisible(), false);
-    await page.getByText("Reasoning").click();
     await page.getByText("They want a greeting.").waitFor();
     await inspect(page, "reply");
   },

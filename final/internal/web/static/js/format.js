@@ -1,3 +1,8 @@
+// A formatter costs far more to make than to use.
+const numbers = new Intl.NumberFormat("en-US");
+const clock = new Intl.DateTimeFormat([], { timeStyle: "short" });
+const calendar = new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "short" });
+
 /** @param {number} ms */
 export function duration(ms) {
   if (ms < 1) return "<1 ms";
@@ -9,7 +14,7 @@ export function duration(ms) {
 
 /** @param {number} n */
 export function count(n) {
-  return n.toLocaleString("en-US");
+  return numbers.format(n);
 }
 
 /**
@@ -29,6 +34,12 @@ export function dollars(amount) {
 /** @param {string} path */
 export function baseName(path) {
   return path.split(/[\\/]/).findLast(Boolean) ?? path;
+}
+
+/** @param {string} time */
+export function moment(time) {
+  const then = new Date(time);
+  return (then.toDateString() === new Date().toDateString() ? clock : calendar).format(then);
 }
 
 /**

@@ -21,7 +21,7 @@ async function start() {
   } catch (error) {
     if (signedIn.signal.aborted) return;
     signedIn.abort();
-    fill(root, h("main", { class: "gate" }, errorState("Rung is not answering", error, start)));
+    showInstead(errorState("Rung is not answering", error, start));
   }
 }
 
@@ -34,8 +34,13 @@ function signedOut(signedIn) {
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   const why = "The server has a new token, as it does after a restart. Your topics and drafts are where you left them.";
   const again = button("Sign in", () => location.reload(), { kind: "primary" });
-  fill(root, h("main", { class: "gate" }, emptyState("key", "Sign in again", why, again)));
-  again.focus();
+  showInstead(emptyState("key", "Sign in again", why, again));
+}
+
+/** @param {HTMLElement} state */
+function showInstead(state) {
+  fill(root, h("main", { class: "gate" }, h("h1", { class: "sr-only" }, "Rung"), state));
+  state.querySelector("button")?.focus();
 }
 
 /**

@@ -46,6 +46,9 @@ export function approval(path, question) {
   const title = command ? "Run this command?" : diff ? "Make this change?" : "Use this tool?";
   const text = command ?? (typeof args === "string" ? args : JSON.stringify(args, null, 2));
   const lines = text?.split("\n").length ?? 0;
+  const subject = diff
+    ? diffView(diff)
+    : h("pre", { class: command ? "output command" : "output", tabindex: 0 }, visible(text ?? ""));
   return h(
     "section",
     { class: "approval", "aria-label": "Approval" },
@@ -58,14 +61,26 @@ export function approval(path, question) {
       outside && h("span", { class: "badge danger" }, "Outside the sandbox"),
       diff ? diffStat(diff) : lines > 1 && h("span", { class: "badge" }, plural(lines, "line")),
     ),
-    text && h("pre", { class: command ? "output command" : "output", tabindex: 0 }, visible(text)),
-    diff && diffView(diff),
+    command && diff && h("pre", { class: "output command", tabindex: 0 }, visible(command)),
+    h("div", { class: "approval-subject" }, subject, moreBelow(subject)),
     h(
       "div",
       { class: "approval-notes hint", tabindex: 0 },
-      why.map((line) => h("p", {}, visible(line))),
+      why.length > 0 && h("p", {}, "Asking because ", visible(why.join("; ")), "."),
       always?.map((rule) => h("p", {}, "“Always allow” saves the rule ", h("code", {}, visible(rule)))),
     ),
     h("div", { class: "approval-actions" }, reason, refuse, grants),
   );
+}
+
+/**
+ * A sign that there is more to read before answering, since many systems hide their scroll bars.
+ * @param {HTMLElement} box
+ */
+function moreBelow(box) {
+  const sign = h("span", { class: "badge warn", hidden: true }, icon("down"), "More below");
+  const update = () => sign.toggleAttribute("hidden", box.scrollHeight - box.scrollTop - box.clientHeight < 4);
+  box.addEventListener("scroll", update);
+  new ResizeObserver(update).observe(box);
+  return sign;
 }

@@ -4,7 +4,14 @@ import { composing, fill, h, uniqueID } from "../dom.js";
 
 /** The list of commands that appears above a text box once it starts with a slash. */
 export class Completion {
-  element = h("div", { class: "completion", role: "listbox", "aria-label": "Commands", id: uniqueID(), hidden: true });
+  element = h("div", {
+    class: "completion",
+    role: "listbox",
+    "aria-label": "Commands",
+    id: uniqueID(),
+    tabindex: 0,
+    hidden: true,
+  });
   /** @type {Option[]} */
   #options = [];
   #at = 0;
@@ -16,6 +23,7 @@ export class Completion {
   constructor(input, complete) {
     this.input = input;
     input.setAttribute("aria-controls", this.element.id);
+    this.element.addEventListener("mousedown", (event) => event.preventDefault()); // the focus stays in the box
     input.addEventListener("blur", () => this.#show([]));
     input.addEventListener("input", async () => {
       const line = input.value;
@@ -31,6 +39,7 @@ export class Completion {
    */
   takes(event) {
     const { length } = this.#options;
+    if (event.key === "Tab" && event.shiftKey) this.#show([]);
     if (length === 0 || composing(event) || event.shiftKey) return false;
     if (event.key === "ArrowDown") this.#show(this.#options, (this.#at + 1) % length);
     else if (event.key === "ArrowUp") this.#show(this.#options, (this.#at + length - 1) % length);
@@ -51,11 +60,8 @@ export class Completion {
   #show(options, at = 0) {
     [this.#options, this.#at] = [options, at];
     const rows = options.map(({ label, detail }, i) => {
-      const onmousedown = (/** @type {Event} */ event) => {
-        event.preventDefault(); // the focus stays in the box
-        this.#accept(i);
-      };
-      const attributes = { role: "option", id: `${this.element.id}-${i}`, "aria-selected": i === at, onmousedown };
+      const onclick = () => this.#accept(i);
+      const attributes = { role: "option", id: `${this.element.id}-${i}`, "aria-selected": i === at, onclick };
       return h("div", attributes, h("span", { class: "mono" }, label), h("span", { class: "hint truncate" }, detail));
     });
     fill(this.element, rows);

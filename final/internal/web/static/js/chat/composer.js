@@ -19,6 +19,7 @@ export class Composer {
   #attachments = new Attachments(this.element, () => this.draw());
   #sending = Promise.resolve();
   #draftKey;
+  #command = "";
 
   /**
    * @param {import("./topic.js").Topic} topic
@@ -57,7 +58,8 @@ export class Composer {
     this.#stop.hidden = !running;
     this.#send.hidden = running && blank;
     this.#send.disabled = blank;
-    this.#input.placeholder = running ? "Add to this turn…" : "Ask anything, or / for commands";
+    const invitation = running ? "Add to this turn…" : "Ask anything, or / for commands";
+    this.#input.placeholder = this.#command ? `Running ${this.#command}…` : invitation;
     this.pickers.draw();
   }
 
@@ -113,7 +115,7 @@ export class Composer {
   async #deliver(prompt) {
     if (await isCommand(this.topic, prompt.text)) {
       remember(this.#draftKey, this.#input.value);
-      const outcome = await runCommand(this.topic, prompt.text.trim());
+      const outcome = await this.#run(prompt.text.trim());
       if (outcome.draft) this.offer(outcome.draft);
       if (!outcome.prompt) return this.#attachments.set(prompt.images ?? []);
       prompt.text = outcome.prompt;
@@ -124,5 +126,17 @@ export class Composer {
     this.#draftKey = `draft.${this.topic.id}`;
     this.pickers.save();
     this.view.sent();
+  }
+
+  /** @param {string} line */
+  async #run(line) {
+    this.#command = line;
+    this.draw();
+    try {
+      return await runCommand(this.topic, line);
+    } finally {
+      this.#command = "";
+      this.draw();
+    }
   }
 }

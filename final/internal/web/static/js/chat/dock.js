@@ -1,4 +1,5 @@
 // What stays in view above the composer, however far the reader has scrolled.
+import { messageOf } from "../api.js";
 import { h } from "../dom.js";
 import { button } from "../ui/controls.js";
 import { fold } from "../ui/fold.js";
@@ -11,10 +12,11 @@ import { fork } from "./topic-actions.js";
  * @returns {import("../ui/keyed.js").Row[]}
  */
 export function dockRows(topic) {
-  const { todos, questions } = topic.turn;
+  const { todos, questions, refusal } = topic.turn;
   const { held } = topic.status;
   const rows = [
     !topic.connected && { key: "offline", make: offline },
+    refusal && { key: "refusal", from: [refusal], make: () => h("p", { class: "callout danger" }, messageOf(refusal)) },
     held && { key: "held", from: [held], make: () => heldElsewhere(topic.id, held) },
     todos.some(({ status }) => status !== "done") && { key: "todos", from: [todos], make: () => todoList(todos) },
     ...[...questions.values()].map((question) => ({ key: question.id, make: () => approval(topic.path, question) })),

@@ -65,6 +65,8 @@ function figures(exchange, first, last) {
   if (!opening) return [];
   const sum = (/** @type {(usage: import("../types.js").Usage) => number} */ part) =>
     usages.reduce((total, usage) => total + part(usage), 0);
+  // A reply that only calls tools has no first token.
+  const wait = usages.find((usage) => usage.first_token_ms)?.first_token_ms;
   const whole = first.role === "user";
   const [input, output] = [sum(({ tokens }) => tokens.input_tokens), sum(({ tokens }) => tokens.output_tokens)];
   const cached = sum(({ tokens }) => tokens.cached_tokens);
@@ -72,7 +74,7 @@ function figures(exchange, first, last) {
   return [
     h("span", {}, usages.at(-1)?.model),
     !whole && h("span", { title: "Scroll up to count the rest" }, `last ${count(usages.length)} of its requests`),
-    whole && opening.first_token_ms !== undefined && h("span", {}, `first token ${duration(opening.first_token_ms)}`),
+    whole && wait !== undefined && h("span", {}, `first token ${duration(wait)}`),
     h("span", {}, `total ${duration(Math.max(total, opening.total_ms ?? 0))}`),
     input + output > 0 &&
       h(

@@ -1,4 +1,5 @@
 import { composing, fill, h } from "../dom.js";
+import { moment } from "../format.js";
 import { button, iconButton } from "../ui/controls.js";
 import { copyButton } from "../ui/copy.js";
 import { fold } from "../ui/fold.js";
@@ -17,7 +18,6 @@ import { growingTextarea, sends } from "./textarea.js";
 export function promptRow(topic, message) {
   const row = h("article", { class: "prompt", "aria-label": "You", "data-message": message.id });
   const editButton = changing(iconButton("edit", "Edit", edit));
-  const time = new Date(message.time);
   const shown = [
     ...images(message),
     message.text !== "" && bubble(message.text),
@@ -25,7 +25,7 @@ export function promptRow(topic, message) {
     h(
       "div",
       { class: "actions" },
-      h("time", { title: time.toLocaleString() }, time.toLocaleTimeString([], { timeStyle: "short" })),
+      h("time", { datetime: message.time }, moment(message.time)),
       copyButton("Copy message", () => message.text),
       editButton,
       exchangeMenu(topic, message.id, message.id),

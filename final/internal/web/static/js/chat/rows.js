@@ -28,8 +28,8 @@ export function storedRows(topic, cards) {
       rows.push({ key: `${id}-${part}`, make, from: [message.time] });
 
     if (role === "user") add("prompt", () => promptRow(topic, message));
-    if (role === "note") add("note", () => aside("info", "Note to the model", h("div", { class: "thought" }, text)));
-    if (reasoning) add("reasoning", () => aside("spark", "Reasoning", h("div", { class: "thought" }, reasoning)));
+    if (role === "note") add("note", () => aside("note", "Note to the model", h("div", { class: "thought" }, text)));
+    if (reasoning) add("reasoning", () => storedReasoning(reasoning, i === messages.length - 1));
     if (role === "assistant" && text.trim()) add("reply", () => reply(prose(text, message.html), id));
     for (const call of message.calls ?? []) rows.push(cards.row(call, id, results.get(call.id), topic.turn));
     if (result && !called.has(result.call_id)) {
@@ -66,16 +66,12 @@ function endsExchange(message, next, more) {
 export function liveRows({ running, reply: text, reasoning, retry, runs, steered, notices }) {
   const thinking = reasoning.hasChildNodes();
   const inTool = [...runs.values()].some((run) => !run.end);
-  const waiting = running && text.empty && !inTool;
+  const doing = retry || (text.empty ? (thinking ? "Thinking" : "Working") : "Writing");
   const rows = [
     ...notices.map((notice, i) => ({ key: `notice-${i}`, from: [notice], make: () => line("notice", notice) })),
-    thinking && { key: "reasoning", from: [reasoning], make: () => aside("spark", "Reasoning", reasoning) },
+    thinking && { key: "reasoning", from: [reasoning], make: () => aside("live", "Reasoning", reasoning) },
     !text.empty && { key: "reply", from: [text], make: () => reply(text.element) },
-    waiting && {
-      key: "working",
-      from: [retry, thinking],
-      make: () => line("working", retry || (thinking ? "Thinking" : "Working")),
-    },
+    running && !inTool && { key: "working", from: [doing], make: () => line("working", doing) },
     ...steered.map((prompt, i) => ({ key: `steered-${i}`, from: [prompt], make: () => queued(prompt) })),
   ];
   return rows.filter((row) => row !== false);
@@ -90,12 +86,22 @@ function reply(content, id) {
 }
 
 /**
- * @param {import("../ui/icons.js").IconName} name
+ * @param {string} text
+ * @param {boolean} newest it takes the place of the live reasoning, which the user may be reading
+ */
+function storedReasoning(text, newest) {
+  const open = newest && document.querySelector(".aside.live[open]") !== null;
+  return aside("stored", "Reasoning", h("div", { class: "thought" }, text), open);
+}
+
+/**
+ * @param {"note" | "live" | "stored"} kind
  * @param {string} label
  * @param {HTMLElement} content
  */
-function aside(name, label, content) {
-  return fold("step aside", [icon(name), h("span", {}, label), icon("chevron")], () => content);
+function aside(kind, label, content, open = false) {
+  const summary = [icon(kind === "note" ? "info" : "spark"), h("span", {}, label), icon("chevron")];
+  return fold(`step aside ${kind}`, summary, () => content, open);
 }
 
 /**

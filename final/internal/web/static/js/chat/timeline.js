@@ -6,12 +6,10 @@ import { iconButton } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
 import { keyedList } from "../ui/keyed.js";
 import { emptyState, load } from "../ui/states.js";
+import { toolIcon } from "./tool-card.js";
 import { wireView } from "./wire.js";
 
 /** @import { Message, Step } from "../types.js" */
-
-/** @type {Record<Step["kind"], import("../ui/icons.js").IconName>} */
-const icons = { request: "model", tool: "terminal", approval: "shield", retry: "refresh" };
 
 /**
  * @param {import("./topic.js").Topic} topic
@@ -92,17 +90,11 @@ export function showTimeline(topic, id) {
  * @param {Step} step
  * @param {(request: number) => void} choose
  */
-function stepRow({ kind, name, request, start_ms, end_ms, failed }, choose) {
-  const label = request
-    ? `Request ${request}`
-    : { request: "Request", tool: "", approval: "Approval", retry: "Retry" }[kind];
+function stepRow(step, choose) {
+  const { kind, request, start_ms, end_ms, failed } = step;
+  const [picture, label] = stepName(step);
   const cells = [
-    h(
-      "span",
-      { class: "row" },
-      icon(failed ? "alert" : icons[kind]),
-      h("span", { class: "truncate" }, label || name, label && h("span", { class: "muted" }, ` ${name}`)),
-    ),
+    h("span", { class: "row" }, failed ? icon("alert") : picture, h("span", { class: "truncate" }, label)),
     h("span", { class: "track" }, h("span", { class: "bar" })),
     h(
       "span",
@@ -115,6 +107,16 @@ function stepRow({ kind, name, request, start_ms, end_ms, failed }, choose) {
   return request
     ? h("button", { type: "button", class: className, value: request, onclick: () => choose(request) }, cells)
     : h("div", { class: className }, cells);
+}
+
+/**
+ * @param {Step} step
+ * @returns {[Element, string]}
+ */
+function stepName({ kind, name, request }) {
+  if (kind === "request") return [icon("model"), `Request ${request ?? ""}`];
+  if (kind === "approval") return [icon("shield"), "Your approval"];
+  return kind === "retry" ? [icon("refresh"), "Wait to retry"] : [toolIcon(name), name];
 }
 
 /**

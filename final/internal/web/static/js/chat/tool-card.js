@@ -23,6 +23,11 @@ const icons = new Map([
   ["agent", "fork"],
 ]);
 
+/** @param {string} name */
+export function toolIcon(name) {
+  return icon(icons.get(name) ?? "plug");
+}
+
 /** The cards in a transcript. They change in place, so one that is open stays open. */
 export class ToolCards {
   /** @type {Map<string, ToolCard>} */
@@ -135,7 +140,7 @@ function heading({ name, args }) {
     (value) => typeof value === "string",
   );
   return [
-    icon(icons.get(name) ?? "plug"),
+    toolIcon(name),
     h("span", { class: "step-name truncate" }, visible(name)),
     h("span", { class: "step-subject truncate" }, visible(subject?.slice(0, 300) ?? "")),
   ];

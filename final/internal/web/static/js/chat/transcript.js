@@ -32,12 +32,16 @@ export class Transcript {
     this.setRows = keyedList(this.scroller.content);
     this.jump.classList.add("jump");
     this.jump.hidden = true;
-    const clock = setInterval(() => topic.turn.running && tick(this.scroller.content), 100);
+    const clock = setInterval(() => {
+      if (topic.turn.stale) this.draw();
+      if (topic.turn.running) tick(this.scroller.content);
+    }, 100);
     signal.addEventListener("abort", () => clearInterval(clock));
   }
 
   draw() {
     const { topic } = this;
+    topic.turn.stale = false;
     this.scroller.element.classList.toggle("locked", topic.turn.running || Boolean(topic.status.held));
     this.scroller.keepPlace(() => {
       const start = topic.history.older ? [this.#edge("older")] : [];

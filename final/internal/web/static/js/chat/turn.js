@@ -29,6 +29,11 @@ export class Turn {
   notices = [];
   /** @type {Todo[]} */
   todos = [];
+  /** Why a turn failed before it had a message to keep the reason with. */
+  refusal = "";
+  /** Whether something has changed that can wait for the next tick. */
+  stale = false;
+  #explained = false;
 
   /**
    * @param {Event} event
@@ -40,6 +45,8 @@ export class Turn {
         this.running = true;
         this.notices = [];
         this.runs.clear();
+        this.refusal = "";
+        this.#explained = false;
         break;
       case "text":
       case "reasoning":
@@ -50,6 +57,7 @@ export class Turn {
       case "message":
         if (event.message.role === "assistant" || event.message.partial) this.#dropReply();
         if (event.message.role === "user") this.steered.shift();
+        this.#explained = event.message.state !== "done";
         break;
       case "tool_start": {
         const call = { id: event.call_id, name: event.name, args: event.args };
@@ -84,6 +92,7 @@ export class Turn {
         break;
       case "done":
       case "error":
+        if (event.type === "error" && event.state === "failed" && !this.#explained) this.refusal = event.message;
         this.running = false;
         this.steered = [];
         this.questions.clear();
@@ -101,7 +110,8 @@ export class Turn {
     if (callID) {
       const run = this.runs.get(callID);
       if (run && kind === "text") run.said = (run.said + text).slice(-2000);
-      return kind === "text";
+      this.stale = true;
+      return false;
     }
     const first = kind === "text" ? this.reply.empty : !this.reasoning.firstChild;
     if (kind === "text") this.reply.append(text);

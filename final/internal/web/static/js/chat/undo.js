@@ -1,5 +1,6 @@
 import { api } from "../api.js";
 import { h } from "../dom.js";
+import { button } from "../ui/controls.js";
 import { openDialog } from "../ui/dialog.js";
 import { toast } from "../ui/toast.js";
 import { visible } from "../ui/visible.js";
@@ -18,10 +19,17 @@ export async function undo() {
     },
   });
   if (!undone) return;
+  const redo = button(
+    "Redo",
+    async () => {
+      redo.closest("dialog")?.close();
+      toast((await api("POST", "api/redo")).text);
+    },
+    { kind: "quiet" },
+  );
   await openDialog({
     title: "Undone",
     body: [h("pre", { class: "output", tabindex: 0 }, visible(outcome))],
-    confirm: "Redo",
-    submit: async () => toast((await api("POST", "api/redo")).text),
+    other: redo,
   });
 }

@@ -10,6 +10,7 @@ import { emptyState, loadingState } from "../ui/states.js";
 import { report } from "../ui/toast.js";
 import { Composer } from "./composer.js";
 import { dockRows } from "./dock.js";
+import { showTimeline } from "./timeline.js";
 import { Topic } from "./topic.js";
 import { topicActions, topicsChanged } from "./topic-actions.js";
 import { Transcript } from "./transcript.js";
@@ -39,6 +40,10 @@ export function mountChat(root, server, signal) {
 
   const title = h("h1", { class: "truncate grow" });
   const meter = h("p", { class: "meter" });
+  const timeline = iconButton("timeline", "Timeline of the latest turn", async () => {
+    await transcript.toEnd();
+    showTimeline(topic, topic.history.messages.at(-1)?.id ?? 0);
+  });
   const undoButton = iconButton("undo", "Undo the last file changes", undo);
   const menu = moreButton("Topic actions", () => (topic.session ? topicActions(topic.session) : []));
   const [above, extras, below] = [
@@ -58,16 +63,18 @@ export function mountChat(root, server, signal) {
     chat.dataset.state = state;
     title.textContent = state === "loading" ? "Loading…" : session?.title || "New topic";
     document.title = `${turn.questions.size > 0 ? "Needs approval · " : ""}${title.textContent} · Rung`;
-    menu.hidden = undoButton.hidden = meter.hidden = state !== "open";
+    menu.hidden = state !== "open" && !(state === "empty" && currentTopic().id);
+    timeline.hidden = undoButton.hidden = meter.hidden = state !== "open";
     undoButton.disabled = turn.running;
     drawMeter(meter, status);
 
     const practice = status.provider === "practice";
-    const ideas = () => suggestions(practice, server.notices, (text) => composer.offer(text));
+    const warnings = server.notices.slice(0, -1); // the last says who answers, as the composer does
+    const ideas = () => suggestions(practice, warnings, (text) => composer.offer(text));
     const placeholder = () =>
       failure ? gone(failure) : state === "loading" ? loadingState(7) : greeting(server.workspace);
     setAbove(state === "open" ? [] : [{ key: state, make: placeholder }]);
-    setBelow(state === "empty" ? [{ key: "ideas", from: [practice], make: ideas }] : []);
+    setBelow(state === "empty" ? [{ key: "ideas", from: [practice, ...warnings], make: ideas }] : []);
     const hadFocus = extras.matches(":focus-within");
     setExtras(dockRows(topic));
     if (hadFocus && !extras.matches(":focus-within")) composer.focus();
@@ -93,7 +100,7 @@ export function mountChat(root, server, signal) {
     if (plainEscape && topic.turn.running) topic.stop().catch(report);
   });
 
-  fill(root, topbar(title, meter, undoButton, menu), chat);
+  fill(root, topbar(title, meter, timeline, undoButton, menu), chat);
   draw();
   composer.focus();
   if (wanted.id) {

@@ -34,10 +34,10 @@ export function greeting(workspace) {
 /**
  * Things to try, and what the user should know before they do.
  * @param {boolean} practice whether the practice model would answer
- * @param {string[]} notices
+ * @param {string[]} warnings
  * @param {(text: string) => void} offer
  */
-export function suggestions(practice, notices, offer) {
+export function suggestions(practice, warnings, offer) {
   const ideas = (practice ? forPractice : forModels).map(([icon, label, text]) =>
     button(label, () => offer(text), { kind: "quiet", icon }),
   );
@@ -48,6 +48,6 @@ export function suggestions(practice, notices, offer) {
     h("div", { class: "ideas" }, ideas),
     practice &&
       h("p", { class: "callout accent" }, "The practice model is answering. It follows rules and is no LLM. ", connect),
-    notices.map((notice) => h("p", { class: "callout" }, notice)),
+    warnings.map((warning) => h("p", { class: "callout warn" }, warning)),
   );
 }

@@ -11,16 +11,17 @@ import { button } from "./controls.js";
  * @param {Child[]} form.body
  * @param {string} [form.confirm] the main button's label; without one, the dialog can only be closed
  * @param {() => unknown} [form.submit]
+ * @param {Child} [form.other] one more button
  * @param {boolean} [form.danger]
  * @param {boolean} [form.wide]
  * @returns {Promise<boolean>} whether it was submitted
  */
-export function openDialog({ title, body, confirm, submit, danger, wide }) {
+export function openDialog({ title, body, confirm, submit, other, danger, wide }) {
   const heading = h("h2", { id: uniqueID() }, title);
   const problem = h("p", { class: "callout danger", role: "alert", hidden: true });
   const main = h("button", { class: danger ? "button danger" : "button primary" }, confirm);
   const cancel = button(confirm ? "Cancel" : "Close", () => dialog.close());
-  const actions = h("div", { class: "dialog-actions" }, cancel, confirm && main);
+  const actions = h("div", { class: "dialog-actions" }, other, cancel, confirm && main);
   const form = h("form", { class: "stack" }, heading, body, problem, actions);
   const dialog = h("dialog", { class: wide ? "dialog wide" : "dialog", "aria-labelledby": heading.id }, form);
 

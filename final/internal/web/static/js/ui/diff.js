@@ -19,9 +19,12 @@ function parse(unified) {
     const hunk = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/.exec(text);
     if (hunk) {
       [before, after, left] = [Number(hunk[1]), Number(hunk[3]), Number(hunk[2] ?? 1) + Number(hunk[4] ?? 1)];
-      lines.push({ kind: "hunk", text });
+      if (lines.at(-1)?.kind !== "file") lines.push({ kind: "hunk", text });
     } else if (left <= 0 || !/^[-+ ]/.test(text)) {
-      lines.push({ kind: /^(---|\+\+\+) /.test(text) ? "file" : "hunk", text });
+      if (!/^(---|\+\+\+) /.test(text)) lines.push({ kind: "hunk", text });
+      else if (text === `+++ ${lines.at(-1)?.text.slice(4)}`)
+        lines.splice(-1, 1, { kind: "file", text: text.slice(4) });
+      else lines.push({ kind: "file", text });
     } else if (text.startsWith("-")) {
       lines.push({ kind: "removed", text, number: before++ });
       left--;
