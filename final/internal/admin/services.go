@@ -90,7 +90,8 @@ func (s survey) fixedBy() string {
 	if backend, ok := s.all.named("backend").first(); ok && s.current == "" {
 		return backend.Source
 	}
-	st, _ := slices.Concat(s.all.named("provider"), s.loose().named("base_url", keyField, "model")).overriding().first()
+	loose := s.loose()
+	st, _ := slices.Concat(s.all.named("provider"), loose.named("base_url"), loose.named(keyField, "model")).overriding().first()
 	return st.Source
 }
 
