@@ -185,13 +185,15 @@ function actions(service, view, output) {
  * @param {View} view
  */
 function gallery(presets, view) {
-  const tiles = presets.map((service) => {
+  const local = (/** @type {Service} */ service) => Number(service.key === "none");
+  const sorted = presets.toSorted((a, b) => local(a) - local(b) || titleOf(a).localeCompare(titleOf(b)));
+  const tiles = sorted.map((service) => {
     const needs =
       service.key === "none" ? "Runs on your machine" : service.base_url ? "Needs a key" : "Needs a URL and a key";
-    const text = h("span", { class: "grow" }, h("b", {}, titleOf(service)), h("span", { class: "hint" }, needs));
+    const text = h("span", { class: "grow" }, h("b", {}, titleOf(service)), " ", h("span", { class: "hint" }, needs));
     const tile = h(
       "button",
-      { type: "button", class: "tile", "aria-label": `Set up ${titleOf(service)}` },
+      { type: "button", class: "tile" },
       monogram(service),
       text,
     );

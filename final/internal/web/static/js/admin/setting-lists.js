@@ -19,7 +19,7 @@ export function listRow(store, name, label, hint, example) {
   const input = textInput({
     class: "input mono",
     required: true,
-    placeholder: example,
+    placeholder: `such as ${example}`,
     "aria-label": `New rule: ${label}`,
     "aria-describedby": problem.id,
   });

@@ -140,7 +140,7 @@ export function modeRow(store, allowed) {
   const ceiling =
     !locked &&
     allowed.length < modes.length &&
-    h("p", { class: "hint" }, "For a wider mode, start the server with ", h("code", {}, "--mode"), ".");
+    h("p", { class: "hint" }, "No mode can be wider than the one that the server started in.");
   return h(
     "div",
     { class: "setting wide" },

@@ -72,7 +72,7 @@ export function mount(root, signal) {
       ),
       group(
         "Tools and features",
-        "MCP, hooks, plugins and language servers change when Rung next starts.",
+        "Untick what the agent should not have. A change to mcp or lsp holds from the next start.",
         featureRow(store),
       ),
       group(
