@@ -84,7 +84,6 @@ func (s *Session) beginCommand(cancel context.CancelCauseFunc) error {
 	if err := s.acquire(); err != nil {
 		return err
 	}
-	_ = s.prepare(api.Choice{}) // /model must work when the session's model has gone
 	s.work = &work{cancel: cancel, done: make(chan struct{})}
 	return nil
 }

@@ -116,7 +116,7 @@ func (s *Session) edit(change func() error) error {
 	if err := change(); err != nil {
 		return err
 	}
-	_ = s.prepare(api.Choice{}) // for the status; the next turn reports a model that has gone
+	s.publishStatus()
 	s.publishSession(api.Idle)
 	return nil
 }

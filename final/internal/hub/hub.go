@@ -171,6 +171,11 @@ func (h *Hub) live(id string) *Session {
 func (h *Hub) keep(s *Session) *Session {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	select {
+	case <-h.closing: // Close may have missed it
+		s.ended = shuttingDown()
+	default:
+	}
 	if h.sessions[s.id] == nil {
 		h.sessions[s.id], s.wanted = s, time.Now()
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/final/internal/api"
+	"github.com/rung/rung/final/internal/mcp"
 )
 
 const (
@@ -93,6 +94,16 @@ func (s *Session) compose(in api.Prompt) (prompt llm.Message, err error) {
 		}
 	}
 	return prompt, nil
+}
+
+// checkServers keeps a misspelt name from leaving the model without the tools that the user meant.
+func (h *Hub) checkServers(names []string) error {
+	for _, name := range names {
+		if !slices.ContainsFunc(h.config.Extensions.MCP.States(), func(s mcp.State) bool { return s.Name == name }) {
+			return api.Errorf(api.BadRequest, "there is no MCP server %.80q", name)
+		}
+	}
+	return nil
 }
 
 // IsImage reports whether a media type is one that models take, and in which no script can hide.

@@ -105,17 +105,15 @@ func (s *Session) open() error {
 		s.stream.publish(event.Notice{Text: "The settings have changed, so this session's background jobs were stopped."})
 	}
 	s.talk, s.generation, s.applied = talk, generation, api.Choice{}
-	s.hub.counters.update(func(c *Stats) {
-		if !wasOpen {
-			c.Open++
-		}
-	})
 	if s.id == "" {
 		s.id = talk.Session().ID()
 	}
+	_ = s.choose(api.Choice{}) // if its model has gone, the next turn says so
+	s.publishStatus()
 	if wasOpen {
 		return nil
 	}
+	s.hub.counters.update(func(c *Stats) { c.Open++ })
 	return s.catchUp()
 }
 
@@ -176,8 +174,6 @@ func (s *Session) refresh() error {
 		return err
 	}
 	if err = s.open(); err == nil {
-		_ = s.choose(api.Choice{}) // the next turn reports it
-		s.publishStatus()
 		return s.letGo()
 	}
 	// It can still be read.

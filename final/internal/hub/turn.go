@@ -61,6 +61,9 @@ func (s *Session) begin(o api.Options, compose func() (prompt llm.Message, repla
 	if err := s.acquire(); err != nil {
 		return nil, err
 	}
+	if err := s.hub.checkServers(o.Servers); err != nil {
+		return nil, err
+	}
 	prompt, replaces, err := compose()
 	if err != nil {
 		return nil, err

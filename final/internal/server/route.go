@@ -123,15 +123,13 @@ func readBody(w http.ResponseWriter, r *http.Request, into any) error {
 	if r.ContentLength == 0 {
 		return nil
 	}
-	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(bodyTime)) // only a test's recorder has no deadlines
 	data, err := io.ReadAll(r.Body)
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return tooLarge()
 	} else if err != nil {
 		return api.Errorf(api.BadRequest, "the body broke off: %v", err)
 	}
-	_ = control.SetReadDeadline(time.Time{})
+	_ = http.NewResponseController(w).SetReadDeadline(time.Time{}) // the handler may wait for a whole turn
 	if len(bytes.TrimSpace(data)) == 0 {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/rung/rung/final/internal/api"
 	"github.com/rung/rung/final/internal/hub"
@@ -31,12 +32,16 @@ type Server struct {
 // New returns a server for a hub, which the caller closes.
 func New(c Config) *Server {
 	s := &Server{config: c, hub: c.Hub}
-	routes := slices.Concat(s.serverRoutes(), s.sessionRoutes(), s.messageRoutes(), s.turnRoutes(), s.adminRoutes(), s.webRoutes())
+	routes := s.routes()
 	s.openAPI = sync.OnceValue(func() []byte { return describe(routes) })
 	for _, r := range routes {
 		s.mux.Handle(r.pattern, s.guarded(r))
 	}
 	return s
+}
+
+func (s *Server) routes() []route {
+	return slices.Concat(s.serverRoutes(), s.sessionRoutes(), s.messageRoutes(), s.turnRoutes(), s.adminRoutes(), s.webRoutes())
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -46,6 +51,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.Set("Cross-Origin-Resource-Policy", "same-origin")
 	h.Set("Referrer-Policy", "no-referrer")
 	h.Set("Cache-Control", "no-store")
+
+	if r.ContentLength != 0 { // even a refused request's body is read, so that the connection can be used again
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTime))
+	}
 
 	_, pattern := s.mux.Handler(r)
 	counted := &countedWriter{ResponseWriter: w, counts: &s.requests, pattern: pattern}
