@@ -37,11 +37,14 @@ func (d *document) patch(op string, path []string) error {
 func (d *document) remove(path ...string) error {
 	for d.find(path...) != nil { // it may be there twice
 		parent := d.find(path[:len(path)-1]...).Value.(*hujson.Object)
-		hadComma := endsInComma(parent)
+		hadComma, closing := endsInComma(parent), string(parent.AfterExtra)
 		if err := d.patch("remove", path); err != nil {
 			return err
 		}
 		keepComma(parent, hadComma)
+		if at := strings.LastIndex(closing, "\n"); at >= 0 && strings.TrimSpace(closing[at:]) == "" {
+			parent.AfterExtra = onNewLine(parent.AfterExtra, closing[at+1:])
+		}
 	}
 	return nil
 }

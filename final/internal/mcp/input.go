@@ -85,7 +85,7 @@ func (s *shape) check(path string, value any) (faults []string) {
 	got := typeOf(value)
 	fits := func(choice *shape) bool { return choice.check(path, value) == nil }
 	switch text, _ := value.(string); {
-	case value == nil:
+	case value == nil, s.advisory:
 	case s.AnyOf != nil && !slices.ContainsFunc(s.AnyOf, fits):
 		return []string{fmt.Sprintf("%.200q has none of the forms that the schema allows", path)}
 	case s.Type != "" && s.Type != got && (s.Type != "number" || got != "integer"):

@@ -66,9 +66,12 @@ func dial(ctx context.Context, s launch, progress *progressTable, version string
 	l.lost, l.lose = context.WithCancelCause(context.Background())
 	l.closed, l.finish = context.WithCancelCause(context.Background())
 	var transport sdk.Transport
-	if s.transport() == stdio {
+	switch {
+	case s.inMemory != nil:
+		transport, err = s.inMemory()
+	case s.transport() == stdio:
 		transport, err = l.startProgram()
-	} else {
+	default:
 		transport, err = l.remote()
 	}
 	if err != nil {

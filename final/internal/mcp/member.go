@@ -125,11 +125,13 @@ func (m *member) serve(ctx context.Context, l *link) error {
 		case <-l.stale:
 		}
 		listing, cancel := context.WithTimeout(ctx, startLimit)
+		unhook := context.AfterFunc(l.lost, cancel)
 		if err := m.list(listing, l); err != nil {
 			v := m.now() // the old lists are better than none
 			v.listed, v.offer.warnings = l.changes.Load(), []string{"its lists have changed, and cannot be read: " + l.describe(err)}
 			m.set(v)
 		}
+		unhook()
 		cancel()
 		sleep(ctx, listPause)
 	}

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -8,9 +9,12 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
+
+const streamWait = 3 * time.Second
 
 var errForgotten = errors.New("it no longer knows the session")
 
@@ -50,7 +54,7 @@ func (c courier) RoundTrip(req *http.Request) (*http.Response, error) {
 			req.Header.Set(name, value)
 		}
 	}
-	resp, err := http.DefaultTransport.RoundTrip(req)
+	resp, err := c.send(req, cancel)
 	if err != nil {
 		if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" && ctx.Err() == nil {
 			c.lose(fmt.Errorf("it cannot be reached: %w", failed.Err))
@@ -58,25 +62,54 @@ func (c courier) RoundTrip(req *http.Request) (*http.Response, error) {
 		release()
 		return nil, err
 	}
-	c.weigh(req, resp.StatusCode)
-	body := &body{ReadCloser: resp.Body, release: release}
+	body := &body{Reader: resp.Body, Closer: resp.Body, release: release}
 	if !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") { // the SDK bounds each event
 		body.overflow = func() { c.lose(errTooLarge) }
+	}
+	if resp.StatusCode >= http.StatusBadRequest && !c.isOptional(req) {
+		start, _ := io.ReadAll(io.LimitReader(resp.Body, 1000)) // the SDK will meet the same error
+		body.Reader = io.MultiReader(bytes.NewReader(start), resp.Body)
+		c.weigh(req, resp, strings.ToLower(string(start)))
 	}
 	resp.Body = body
 	return resp, nil
 }
 
-// weigh gives up the link at a status after which no request on it would work.
-func (c courier) weigh(req *http.Request, status int) {
-	if req.Method != http.MethodPost && c.launch.transport() != sse {
-		return // the stream that GET asks for is optional, and is refused in all sorts of ways
+// isOptional is true of the stream on which a server may send news unasked.
+func (c courier) isOptional(req *http.Request) bool {
+	return req.Method == http.MethodGet && c.launch.transport() == streamable && req.Header.Get("Last-Event-ID") == ""
+}
+
+// send does without the optional stream if its headers do not come, as behind
+// a proxy that buffers. The SDK would wait for them before it did anything else.
+func (c courier) send(req *http.Request, cancel func()) (*http.Response, error) {
+	if !c.isOptional(req) {
+		return http.DefaultTransport.RoundTrip(req)
 	}
-	switch inSession := req.Header.Get("Mcp-Session-Id") != ""; {
-	case status == http.StatusUnauthorized:
-		c.lose(errors.New(`it answered 401 Unauthorized; give it a valid key in "headers", since Rung cannot sign in with OAuth`))
-	case inSession && (status == http.StatusNotFound || status == http.StatusBadRequest): // the protocol says 404, and many say 400
-		c.lose(errForgotten)
+	timer := time.AfterFunc(streamWait, cancel)
+	resp, err := http.DefaultTransport.RoundTrip(req)
+	if timer.Stop() {
+		return resp, err
+	} else if err == nil {
+		_ = resp.Body.Close()
+	}
+	return &http.Response{StatusCode: http.StatusMethodNotAllowed, Header: http.Header{}, Body: http.NoBody, Request: req}, nil
+}
+
+// weigh gives up the link at a refusal after which no request on it would work.
+func (c courier) weigh(req *http.Request, resp *http.Response, said string) {
+	status := fmt.Sprint(resp.StatusCode, " ", http.StatusText(resp.StatusCode))
+	aboutSession := strings.Contains(said, "session") || strings.Contains(said, "initializ")
+	isFirst := req.Header.Get("Mcp-Protocol-Version") == "" && (req.Method == http.MethodGet) == (c.launch.transport() == sse)
+	switch code := resp.StatusCode; {
+	case code == http.StatusUnauthorized, code == http.StatusForbidden && isFirst:
+		c.lose(fmt.Errorf(`it answered %s; give it a valid key in "headers", since Rung cannot sign in with OAuth`, status))
+	case isFirst && code < http.StatusInternalServerError:
+		c.lose(fmt.Errorf(`it answered %s; check the url, and whether its "type" is http or sse`, status))
+	case isFirst:
+		c.lose(fmt.Errorf("it answered %s", status))
+	case aboutSession && req.Header.Get("Mcp-Session-Id") != "" && (code == http.StatusNotFound || code == http.StatusBadRequest):
+		c.lose(errForgotten) // the protocol says 404, and many say 400
 	}
 }
 
@@ -88,14 +121,15 @@ func withPort(origin string) string {
 }
 
 type body struct {
-	io.ReadCloser
+	io.Reader
+	io.Closer
 	release  func()
 	overflow func() // nil if there is no limit
 	read     int
 }
 
 func (b *body) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
+	n, err := b.Reader.Read(p)
 	if b.read += n; b.overflow != nil && b.read > maxMessage {
 		b.overflow()
 		return 0, errTooLarge
@@ -105,5 +139,5 @@ func (b *body) Read(p []byte) (int, error) {
 
 func (b *body) Close() error {
 	defer b.release()
-	return b.ReadCloser.Close()
+	return b.Closer.Close()
 }

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/rung/rung/ch02-loop/agent"
 	"github.com/rung/rung/ch02-loop/event"
@@ -20,6 +21,8 @@ import (
 )
 
 const (
+	maxParallel = 8
+
 	// The guard's refusal names the rule or the mode that would do, but not where a client's user writes it.
 	unasked    = "nobody can be asked"
 	flagAdvice = "For this server, rules and modes are flags: rung mcp serve --allow RULE, or --mode MODE."
@@ -33,7 +36,7 @@ func Serve(ctx context.Context, tools agent.Tools, instructions string, in io.Re
 	server := sdk.NewServer(implementation(), &sdk.ServerOptions{
 		Instructions: instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 	})
-	h := &host{tools: tools}
+	h := &host{tools: tools, room: semaphore.NewWeighted(maxParallel)}
 	for _, spec := range tools.Specs() {
 		server.AddTool(&sdk.Tool{Name: spec.Name, Description: spec.Description, InputSchema: wire.Schema(spec)},
 			func(request context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
@@ -59,7 +62,7 @@ func Serve(ctx context.Context, tools agent.Tools, instructions string, in io.Re
 type host struct {
 	tools agent.Tools
 	calls atomic.Int64
-	turn  sync.RWMutex
+	room  *semaphore.Weighted
 }
 
 func (h *host) call(ctx context.Context, name, args string) (result llm.Result) {
@@ -67,15 +70,14 @@ func (h *host) call(ctx context.Context, name, args string) (result llm.Result) 
 		args = ""
 	}
 	call := llm.Call{ID: "mcp_" + strconv.FormatInt(h.calls.Add(1), 10), Name: name, Args: cmp.Or(args, "{}")}
-	var turn sync.Locker = &h.turn
+	places := int64(maxParallel)
 	if h.tools.Parallel(call) {
-		turn = h.turn.RLocker()
+		places = 1
 	}
-	turn.Lock()
-	defer turn.Unlock()
-	if ctx.Err() != nil {
+	if h.room.Acquire(ctx, places) != nil {
 		return llm.Failure("Not run: it was cancelled first.")
 	}
+	defer h.room.Release(places)
 	defer func() {
 		if p := recover(); p != nil {
 			result = llm.Failure(fmt.Sprintf("%s crashed, and may have partly run: %v", name, p))

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"unicode"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/rung/rung/final/internal/jsonfile"
@@ -50,6 +51,8 @@ type Server struct {
 	Disabled bool              `json:"disabled,omitempty"`
 
 	plugin string // the folder of the plugin that it came with
+	// inMemory, if set, stands in for the program, so that tests can run on a fake clock.
+	inMemory func() (sdk.Transport, error)
 }
 
 // Parse returns the servers that files name. The files come strongest first.

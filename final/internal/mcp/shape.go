@@ -9,7 +9,7 @@ import (
 
 // A shape is a JSON schema in the few keywords that every provider takes. One
 // that a provider dislikes, in one tool, would have it refuse every request.
-// A shape allows all that its original does, and may allow more.
+// No value that the original allows fails the shape's check.
 type shape struct {
 	Type        string            `json:"type,omitempty"`
 	Description string            `json:"description,omitempty"`
@@ -20,6 +20,7 @@ type shape struct {
 	AnyOf       []*shape          `json:"anyOf,omitempty"`
 
 	nullable bool
+	advisory bool // the original may allow more, so the model is told of it and not held to it
 }
 
 // include adds what another schema demands of the same value.
@@ -66,9 +67,9 @@ func (s *shape) spread(types []string) {
 // tidy leaves s with either a type and the keywords of that type, or a choice, or neither.
 func (s *shape) tidy() {
 	if s.Type == "" && s.Properties != nil {
-		s.Type = "object"
+		s.Type, s.advisory = "object", true
 	} else if s.Type == "" && s.Items != nil {
-		s.Type = "array"
+		s.Type, s.advisory = "array", true
 	}
 	if s.Type == "object" {
 		s.flatten()
@@ -111,6 +112,7 @@ func (s *shape) flatten() {
 		if s.setProperty(name, choices[0]); len(choices) > 1 {
 			s.setProperty(name, &shape{AnyOf: choices})
 		}
+		s.Properties[name].advisory = true
 	}
 	s.AnyOf = nil
 }
