@@ -66,7 +66,6 @@ func TestMCPServersInATurn(t *testing.T) {
 	everything = mcpInstall(t, w, "everything", "stdio")
 	filesystem := mcpInstall(t, w, "filesystem", ".")
 
-	// A prompt's command waits for its server however busy the machine is, and so the turn has the tools.
 	out := mcpRun(t, w, "--json", "--allow", "mcp__everything", "--allow", "mcp__filesystem__write_file", "-p", "/mcp__everything__args-prompt Oslo")
 	assert.Contains(t, model.Requests()[0].Messages("user")[0]["content"], "weather in Oslo")
 	assert.Regexp(t, `"progress":\d+,"total":10,"type":"progress"`, out)

@@ -24,7 +24,7 @@ func (v *invocation) mcpServeCommand() *cobra.Command {
 	}
 	var forModels []string
 	for _, f := range lesson.SettingFlags() {
-		if f.Name != "mode" && f.Name != "allow" && f.Name != "deny" && f.Name != "disable" {
+		if f.Name != "mode" && f.Name != "allow" && f.Name != "deny" {
 			forModels = append(forModels, f.Name)
 		}
 	}

@@ -67,12 +67,15 @@ func request[T any](ctx context.Context, m *member, send func(context.Context, *
 	case err == nil:
 		return value, nil
 	case ctx.Err() != nil:
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			nudge(l.suspect)
+		}
 		return none, fmt.Errorf("the MCP server %s was told to stop, and may have done part of it", name)
 	case isAnswer(err) && l.lost.Err() == nil:
 		return none, fmt.Errorf("the MCP server %s refused; %s", name, l.describe(err))
-	case l.program != nil || l.lost.Err() != nil || errors.Is(err, sdk.ErrConnectionClosed):
+	case l.program.hasGone(err) || l.lost.Err() != nil || errors.Is(err, sdk.ErrConnectionClosed):
 		sleep(l.closed, catchUp)
 	}
-	return none, fmt.Errorf("the MCP server %s gave no answer: %s. The request may have been carried out, and was not repeated",
+	return none, fmt.Errorf("the MCP server %s gave no usable answer: %s. The request may have been carried out, and was not repeated",
 		name, l.describe(cmp.Or(context.Cause(l.closed), context.Cause(l.lost), err)))
 }

@@ -135,6 +135,15 @@ func gatherSecrets(s Server, variables map[string]string, keys []string) secrets
 			add(name, values[name])
 		}
 	}
+	for i, arg := range s.Args {
+		flag, value, joined := strings.Cut(arg, "=")
+		if !joined && i+1 < len(s.Args) {
+			value = s.Args[i+1]
+		}
+		if strings.HasPrefix(flag, "-") && NamesASecret(flag) {
+			add(flag, value)
+		}
+	}
 	if u, err := url.Parse(s.URL); err == nil {
 		password, _ := u.User.Password()
 		add("password", password)

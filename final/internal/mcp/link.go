@@ -19,6 +19,7 @@ import (
 
 const (
 	maxMessage = 16 << 20
+	probeLimit = 30 * time.Second
 	// goodbye is how long a server gets to end its session, or to exit by itself.
 	goodbye = 300 * time.Millisecond
 	// lastHandshake is the last version of the protocol that begins with "initialize".
@@ -28,6 +29,7 @@ const (
 var (
 	errShutDown = errors.New("it was shut down")
 	errHungUp   = errors.New("it closed the connection")
+	errHung     = errors.New("it stopped answering")
 	errTooLarge = errors.New("it sent a message over the limit of 16 MiB")
 )
 
@@ -45,6 +47,7 @@ type link struct {
 
 	changes atomic.Int64  // how often the server has said that a list changed
 	stale   chan struct{} // holds a token after each
+	suspect chan struct{} // holds a token after a request has timed out
 }
 
 // connect returns a link that must be closed even if there is an error.
@@ -62,7 +65,7 @@ func connect(ctx context.Context, s launch, progress *progressTable) (*link, err
 }
 
 func dial(ctx context.Context, s launch, progress *progressTable, version string) (l *link, err error) {
-	l = &link{launch: s, progress: progress, stale: make(chan struct{}, 1)}
+	l = &link{launch: s, progress: progress, stale: make(chan struct{}, 1), suspect: make(chan struct{}, 1)}
 	l.lost, l.lose = context.WithCancelCause(context.Background())
 	l.closed, l.finish = context.WithCancelCause(context.Background())
 	var transport sdk.Transport
@@ -141,6 +144,16 @@ func ask[T any](ctx context.Context, l *link, request func(context.Context) (T, 
 		return none, context.Cause(l.closed)
 	}
 	return none, context.Cause(ctx)
+}
+
+// probe gives up the link if the server is hung. Any answer will do, even an error.
+func (l *link) probe(ctx context.Context) {
+	ctx, cancel := context.WithTimeoutCause(ctx, probeLimit, errHung)
+	defer cancel()
+	_, err := ask(ctx, l, func(ctx context.Context) (any, error) { return nil, l.session.Ping(ctx, nil) })
+	if errors.Is(err, errHung) {
+		l.lose(err)
+	}
 }
 
 // close clears the link away, and returns why it ended in words for the user.

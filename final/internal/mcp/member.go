@@ -122,18 +122,23 @@ func (m *member) serve(ctx context.Context, l *link) error {
 			return errShutDown
 		case <-l.lost.Done():
 			return context.Cause(l.lost)
+		case <-l.suspect:
+			l.probe(ctx)
 		case <-l.stale:
+			m.listAgain(ctx, l)
+			sleep(ctx, listPause)
 		}
-		listing, cancel := context.WithTimeout(ctx, startLimit)
-		unhook := context.AfterFunc(l.lost, cancel)
-		if err := m.list(listing, l); err != nil {
-			v := m.now() // the old lists are better than none
-			v.listed, v.offer.warnings = l.changes.Load(), []string{"its lists have changed, and cannot be read: " + l.describe(err)}
-			m.set(v)
-		}
-		unhook()
-		cancel()
-		sleep(ctx, listPause)
+	}
+}
+
+func (m *member) listAgain(ctx context.Context, l *link) {
+	ctx, cancel := context.WithTimeout(ctx, startLimit)
+	defer cancel()
+	defer context.AfterFunc(l.lost, cancel)()
+	if err := m.list(ctx, l); err != nil {
+		v := m.now() // the old lists are better than none
+		v.listed, v.offer.warnings = l.changes.Load(), []string{"its lists have changed, and cannot be read: " + l.describe(err)}
+		m.set(v)
 	}
 }
 

@@ -152,6 +152,15 @@ func (p *Pool) Settle(ctx context.Context, servers ...string) {
 	}
 }
 
+// AwaitCommand returns when the server that a slash command of this name would come from is not starting.
+func (p *Pool) AwaitCommand(ctx context.Context, name string) {
+	for _, m := range p.named(nil) {
+		if strings.HasPrefix(name, strings.ToLower(m.prefix())) {
+			m.await(ctx, view.settled)
+		}
+	}
+}
+
 // Tools returns the tools of the named servers, or with nil of all, as they are
 // now. Their order depends only on their names, so providers' caches hold.
 func (p *Pool) Tools(servers []string) []tool.Tool {

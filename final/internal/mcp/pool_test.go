@@ -44,9 +44,10 @@ func TestServersStartTogetherAndOnlyTheFirstTurnWaits(t *testing.T) {
 		assert.Equal(t, []string{"mcp__a__x", "mcp__b__x"}, f.names())
 		assert.Empty(t, notices(t.Context(), w), "each thing is told once")
 		assert.Len(t, notices(t.Context(), f.Watch()), 2, "to each conversation")
+		f.AwaitCommand(t.Context(), "mcp__a__prompt")
 		assert.Equal(t, turnWait, time.Since(began))
 
-		f.Settle(t.Context())
+		f.AwaitCommand(t.Context(), "mcp__slow__prompt")
 		assert.Equal(t, []string{"The MCP server slow is ready now."}, notices(t.Context(), w))
 		assert.Equal(t, []string{"mcp__slow__x"}, f.names("slow"))
 		assert.Empty(t, f.Tools([]string{}))
@@ -228,8 +229,29 @@ func TestACancelReachesTheServerAndCostsNoConnection(t *testing.T) {
 		defer cancel()
 		assert.Contains(t, f.callIn(ctx, "mcp__s__hang", "{}").Parts.Text(), "told to stop")
 		<-stopped
+		time.Sleep(2 * probeLimit)
 		assert.Equal(t, "echo {}", f.text("mcp__s__echo", "{}"))
 		assert.Equal(t, 1, server.dialled())
+	})
+}
+
+func TestAHungServerIsReplaced(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := newFake(nil, "echo")
+		server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
+			return func(ctx context.Context, method string, r sdk.Request) (sdk.Result, error) {
+				if server.dialled() == 1 && (method == "ping" || method == "tools/call") {
+					<-ctx.Done()
+				}
+				return next(ctx, method, r)
+			}
+		})
+		f := settled(t, server.as("s"))
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		assert.True(t, f.callIn(ctx, "mcp__s__echo", "{}").Failed)
+		time.Sleep(probeLimit + time.Second)
+		assert.Equal(t, "echo {}", f.text("mcp__s__echo", "{}"))
 	})
 }
 

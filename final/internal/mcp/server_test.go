@@ -72,6 +72,18 @@ func TestExpansion(t *testing.T) {
 	assert.Equal(t, "${A}-${B}", l.Args[0], "an editor's values are final")
 }
 
+func TestWhatCountsAsASecret(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "key.json")
+	found := gatherSecrets(Server{
+		Args: []string{"a-package", "--api-key=11111111", "--token", "22222222"},
+		Env:  map[string]string{"DATABASE": "postgres://me:33333333@db/x", "KEY_FILE": file, "STAGE": "production"},
+		URL:  "http://me:44444444@127.0.0.1/55555555?token=66666666",
+	}, nil, nil)
+	assert.NotRegexp(t, `\d`, found.fromContent("11111111 22222222 33333333 44444444 66666666"))
+	assert.Equal(t, "a-package production "+file, found.fromContent("a-package production "+file))
+	assert.Equal(t, "a-package [redacted] [redacted]", found.fromMessage("a-package production /55555555"))
+}
+
 func TestSavingKeepsWhatTheUserWrote(t *testing.T) {
 	const written = `// Mine.
 {

@@ -46,15 +46,21 @@ func (l *link) startProgram() (sdk.Transport, error) {
 	l.program = &program{Process: process}
 	output := readMessages(process.Stdout)
 	output.ended = func(err error) {
-		if l.program.hungUp.Store(errors.Is(err, io.EOF)); errors.Is(err, errTooLarge) {
+		l.program.hungUp.Store(errors.Is(err, io.EOF))
+		if errors.Is(err, errTooLarge) {
 			l.lose(err)
 		}
 	}
 	return pipes(output, process.Stdin), nil
 }
 
+// hasGone reports whether err came of the program's exit. There may be no program.
+func (p *program) hasGone(err error) bool {
+	return p != nil && (p.hungUp.Load() || errors.Is(err, syscall.EPIPE))
+}
+
 func (l *link) stopProgram(err error) (reason string) {
-	exited := l.program.hungUp.Load() || errors.Is(err, syscall.EPIPE)
+	exited := l.program.hasGone(err)
 	l.program.Stop(goodbye)
 	if reason = l.describe(err); exited {
 		reason = fmt.Sprintf("it exited with status %d", l.program.Wait())

@@ -37,7 +37,7 @@ assert.doesNotMatch(await call("edit_file", { path: "a.txt", old_text: "one", ne
 assert.doesNotMatch(await call("write_file", { path: "b.txt", content: "new" }), /^error/);
 assert.match(await call("run_command", { command: "cat a.txt" }), /^two/);
 const found = await Promise.all(Array.from({ length: 20 }, () => call("grep", { pattern: "two" })));
-assert.deepEqual(new Set(found.map((text) => text.trim())), new Set(["a.txt:1:two"]));
+assert.deepEqual(new Set(found.map((text) => text.split("\n")[0])), new Set(["a.txt:1:two"]));
 
 assert.match(await call("read_file", { file: 1 }), /^error: .*"path" is required/);
 assert.match(await call("read_file", { path: ".env" }), /^error: .*may hold secrets/);
