@@ -116,3 +116,11 @@ func TestFilesThatRunProgramsWaitForTrustOneByOne(t *testing.T) {
 	assert.Equal(t, map[string]string{".mcp.json": servers}, s.Project)
 	assert.Empty(t, s.Plugins)
 }
+
+func TestTrustWorksBesideTheUsersBackEnds(t *testing.T) {
+	m := setup{project: "[backends.theirs]\npath = 'x'"}.on(t)
+	m.put(m.UserFile(), "[backends.mine]\npath = 'y'")
+	granted, err := m.Trust()
+	require.NoError(t, err)
+	assert.Len(t, granted, 1)
+}

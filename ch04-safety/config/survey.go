@@ -32,7 +32,7 @@ func Survey(in Input) ([]Statement, error) {
 		return nil, err
 	}
 	waiting := map[source]bool{}
-	for _, e := range (&Settings{backends: map[string]section{}}).apply(ls) {
+	for _, e := range new(Settings).apply(ls) {
 		waiting[e.source] = true
 	}
 	var found []Statement

@@ -93,7 +93,7 @@ func (r *Registry) Is(line string) bool {
 // of a skill, a plugin or a server leads to, and any other line as a prompt.
 func (r *Registry) Expand(ctx context.Context, line string) (plugin.Outcome, error) {
 	if name, argument, ok := front.ParseCommand(line); ok {
-		r.awaitServers(ctx, name)
+		r.talk.Extensions().MCP.AwaitCommand(ctx, name)
 		for _, command := range r.commands()[len(builtIn()):] {
 			if command.name == name {
 				var printed transcript
@@ -104,13 +104,6 @@ func (r *Registry) Expand(ctx context.Context, line string) (plugin.Outcome, err
 		}
 	}
 	return plugin.Outcome{Prompt: line}, nil
-}
-
-// awaitServers lets an MCP server's prompt be used before the first turn has waited for it.
-func (r *Registry) awaitServers(ctx context.Context, name string) {
-	if strings.HasPrefix(name, "mcp__") {
-		r.talk.Extensions().MCP.Settle(ctx)
-	}
 }
 
 // A transcript is a screen for commands that only print.
@@ -149,7 +142,7 @@ func (r *Registry) Run(ctx context.Context, screen front.Screen, line string) (f
 	if same, ok := map[string]string{"exit": "quit", "clear": "new"}[name]; ok {
 		name = same // as other agents call them
 	}
-	r.awaitServers(ctx, name)
+	r.talk.Extensions().MCP.AwaitCommand(ctx, name)
 	var names []string
 	for _, command := range r.commands() {
 		if names = append(names, command.name); command.name != name {
