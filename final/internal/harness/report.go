@@ -72,8 +72,9 @@ func (w *watcher) reportChange(result llm.Result, path string, v verdict) llm.Re
 	}
 	if len(v.doubts) > 0 {
 		summary = cmp.Or(summary, "problems unknown")
+		head = strings.TrimSpace(w.screen(w.workspace, path)(strings.Join(v.doubts, "\n")) + "\n" + head)
 	}
-	return w.attach(result, summary, path, strings.TrimSpace(strings.Join(append(v.doubts, head), "\n")), v.fresh)
+	return w.attach(result, summary, path, head, v.fresh)
 }
 
 func (w *watcher) reportKnown(result llm.Result, path string, known []lsp.Problem) llm.Result {

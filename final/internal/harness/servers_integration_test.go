@@ -47,7 +47,7 @@ func TestEachServerReportsAnErrorAndItsRepairAndAgainAfterAKill(t *testing.T) {
 			{"a.ts", "export const old: number = '';\nexport const a = ['😀中', 1];\n", "1]", "missing]", "a.ts:2:25: Cannot find name 'missing'."},
 			{"b.tsx", "declare global { namespace JSX { interface IntrinsicElements { p: {} } } }\nexport const b = <p>{1}</p>;\n", "{1}", "{missing}", "b.tsx:2:22: Cannot find name 'missing'."},
 			{"c.js", "export const c = 1;\n", "1", "missing", "c.js:1:18: Cannot find name 'missing'."},
-			{"d.jsx", "export const d = <p>text</p>;\n", "</p>", "</b>", "d.jsx:1:27: Expected corresponding JSX closing tag for 'p'."},
+			{"d.jsx", "export const d = <p>text</p>;\n", "text", "{missing}", "d.jsx:1:22: Cannot find name 'missing'."},
 		},
 		"python": {{"a.py", "old: int = ''\na = ['😀中', 1]\n", "1]", "missing]", `a.py:2:12: "missing" is not defined`}},
 		"vue": {
@@ -140,6 +140,16 @@ func TestRealServersFollowAProject(t *testing.T) {
 	}
 }
 
+func TestAFileThatGoplsSkipsIsNotCalledClean(t *testing.T) {
+	t.Parallel()
+	r := realRig(t, "edit", "")
+	r.put("go.mod", goMod)
+	assert.Regexp(t, `^Problems unknown \(go\).*build tags`, r.write("tagged.go", "//go:build special\n\npackage m\n\nvar A = missing\n"))
+	r.put("go.mod", "module example.com/m\n\ngo 1.999\n")
+	r.servers.Restart()
+	assert.Regexp(t, `^Problems unknown \(go\).*GOTOOLCHAIN=local`, r.write("a.go", "package m\n\nvar B = missing\n"))
+}
+
 func TestNoBuiltInServerRunsTheProjectsCodeOrFetchesItsURLs(t *testing.T) {
 	t.Parallel()
 	var fetched atomic.Int32
@@ -155,7 +165,7 @@ func TestNoBuiltInServerRunsTheProjectsCodeOrFetchesItsURLs(t *testing.T) {
 		"pyrightconfig.json", "{}", "json.py", fmt.Sprintf("open(%q, 'w')", r.dir+"/ran"),
 	)
 	assert.Contains(t, r.write("a.ts", "missing;"), "Cannot find name")
-	assert.Contains(t, r.write("A.vue", "<!-- @plugins [\"./plugin.js\"] -->\n<script setup lang=\"ts\">absent</script>"), "Cannot find name")
+	assert.Contains(t, r.write("A.vue", "<script setup lang=\"ts\">\nconst a = absent;\n</script>"), "Cannot find name")
 	assert.Equal(t, "No new problems (python).", r.write("a.py", "import installed\nprint(installed.a)\n"))
 	assert.Equal(t, "No new problems (json).", r.write("a.json", fmt.Sprintf(`{"$schema": %q}`, web.URL)))
 	ran, err := os.ReadFile(r.dir + "/ran")

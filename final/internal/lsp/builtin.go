@@ -17,7 +17,8 @@ func BuiltIn() []Server {
 			"GOPACKAGESDRIVER": "off", "CGO_ENABLED": "0",
 		},
 		// gopls then says when it has finished, so there is no need to wait for quiet.
-		Options: object{"verboseWorkDoneProgress": true, "diagnosticsDelay": "1ms"}, habits: habits{busy: "diagnosing"},
+		Options: object{"verboseWorkDoneProgress": true, "diagnosticsDelay": "1ms"},
+		habits:  habits{busy: "diagnosing", excuses: []string{"No packages found for open file", "initialization failed", "This file is "}},
 	}, {
 		Name: "typescript", Command: []string{"typescript-language-server", "--stdio"}, bundle: &bundle{"typescript-language-server@5.3.0", typescript},
 		Files: scripts, Roots: scriptRoots, watch: Patterns{"*.vue", "*.json"},
@@ -37,7 +38,10 @@ func BuiltIn() []Server {
 	}, {
 		Name: "html", Command: []string{"vscode-html-language-server", "--stdio"}, bundle: web,
 		Files: Patterns{"*.{html,htm}"}, habits: usual,
-		Settings: object{"html": object{"validate": object{"scripts": true, "styles": true}}, "css": validate, "javascript": object{}, "js/ts": object{}},
+		Settings: object{
+			"html": object{"validate": object{"scripts": true, "styles": true}}, "css": validate, "javascript": object{},
+			"js/ts": object{"implicitProjectConfig": object{}}, // without this it fails on any script, and calls the file clean
+		},
 	}, {
 		Name: "json", Command: []string{"vscode-json-language-server", "--stdio"}, bundle: web,
 		Files: Patterns{"*.{json,jsonc}"}, habits: usual,

@@ -89,7 +89,8 @@ func (m *Manager) program(s *Server) (string, error) {
 // folder is never the project's, even when the workspace is the user's home.
 func (m *Manager) theirs(path string) bool {
 	return slices.ContainsFunc([]string{path, resolved(path)}, func(path string) bool {
-		return within(m.config.Workspace, path) && !within(m.config.Folder, path) && !within(resolved(m.config.Folder), path)
+		ours := func(folder string) bool { return within(folder, path) && !within(folder, m.config.Workspace) }
+		return within(m.config.Workspace, path) && !ours(m.config.Folder) && !ours(resolved(m.config.Folder))
 	})
 }
 

@@ -39,7 +39,11 @@ func TestABuiltInServerIsNeverTheProjects(t *testing.T) {
 	_, err = builtIn(t, workspace, "PATH="+outside+"/link:"+outside+":bin").Find("go")
 	assert.ErrorContains(t, err, "lies in the workspace")
 
-	m := builtIn(t, workspace)
+	m := builtIn(t, workspace, "PATH="+workspace+"/bin")
+	m.config.Folder = filepath.Dir(workspace)
+	_, err = m.Find("go")
+	assert.ErrorContains(t, err, "lies in the workspace", "although that is in the install folder")
+
 	m.config.Servers[0] = m.config.Servers[0].WithCommand([]string{"bin/gopls"})
 	found, _ := m.Find("go")
 	assert.Equal(t, theirs, found, "unless the settings say so")

@@ -29,12 +29,14 @@ type Server struct {
 	habits habits
 }
 
-// habits are what the protocol leaves open about a server that pushes its diagnostics.
+// habits are what the protocol leaves open about a server's diagnostics.
 type habits struct {
 	// quiet is how long it must have said nothing before its last word is final.
 	quiet time.Duration
 	// busy starts the titles of the progress reports that mean more is coming.
 	busy string
+	// excuses start the warnings by which it says that it has not checked a file.
+	excuses []string
 }
 
 // usualQuiet is for a server of which nothing is known. Many push an empty list first.

@@ -74,8 +74,7 @@ func (s *surveyor) walk(dir, prefix string, rules ignore.Rules) {
 	}
 }
 
-// ErrTooLarge is the error of [ReadText] for a file that no check is given.
-var ErrTooLarge = errors.New("the file is over the limit of 2 MiB for checks")
+var errTooLarge = errors.New("the file is over the limit of 2 MiB for checks")
 
 // ReadText returns a file of the workspace as UTF-8 with LF line endings.
 func ReadText(workspace, path string) (string, error) {
@@ -88,7 +87,7 @@ func ReadText(workspace, path string) (string, error) {
 		return "", err
 	}
 	if len(data) > maxText {
-		return "", ErrTooLarge
+		return "", errTooLarge
 	}
 	return textfile.Decode(data)
 }

@@ -12,8 +12,8 @@ import (
 )
 
 // requireGuard lets node load a module only from the given folders. Vue's
-// tools require whatever a tsconfig.json or a comment names as a plugin, and
-// have no switch for that.
+// tools require whatever a tsconfig.json names as a plugin, and have no switch
+// for that.
 const requireGuard = `import Module from "node:module"; import path from "node:path";
 const allowed = %s, load = Module.prototype.load;
 Module.prototype.load = function (file) {
