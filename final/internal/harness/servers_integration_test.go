@@ -143,7 +143,7 @@ func TestRealServersFollowAProject(t *testing.T) {
 func TestAFileThatGoplsSkipsIsNotCalledClean(t *testing.T) {
 	t.Parallel()
 	r := realRig(t, "edit", "")
-	r.put("go.mod", goMod)
+	r.put("go.mod", goMod, "m.go", "package m\n")
 	assert.Regexp(t, `^Problems unknown \(go\).*build tags`, r.write("tagged.go", "//go:build special\n\npackage m\n\nvar A = missing\n"))
 	r.put("go.mod", "module example.com/m\n\ngo 1.999\n")
 	r.servers.Restart()

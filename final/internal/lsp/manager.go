@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sourcegraph/jsonrpc2"
+
 	"github.com/rung/rung/internal/child"
 )
 
@@ -168,7 +170,9 @@ func (m *Manager) attempt(ctx context.Context, t target, l launch, f func(contex
 	defer m.release(r, t.need)
 	select {
 	case <-r.ready:
-		if err = r.client.exchange(ctx, f); err == nil || !r.client.gone() {
+		err = r.client.exchange(ctx, f)
+		// A call fails a moment before the connection shows as gone.
+		if lost := errors.Is(err, jsonrpc2.ErrClosed) || err != nil && r.client.gone(); !lost {
 			return false, err
 		}
 	case <-r.ended:
