@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/rung/rung/ch02-loop/llm"
@@ -122,7 +123,7 @@ func classify(status int, body string) llm.Fault {
 	case says("tool_use_failed", "failed to parse tool call", "failed to parse input at pos"):
 		return llm.ErrBadCall
 	case says("model_not_found", "model not exist", "deploymentnotfound", "modelnotopen", "invalidendpointormodel", "not a valid model", "invalid model"),
-		(status == http.StatusNotFound || status == http.StatusBadRequest) && noSuchModel.MatchString(body):
+		(status == http.StatusNotFound || status == http.StatusBadRequest) && noSuchModel().MatchString(body):
 		return llm.ErrNoModel
 	case status == http.StatusUnauthorized, says("invalid_api_key", "api_key_invalid", "api key not valid", "valid api key", `"authentication_error"`):
 		return llm.ErrKey
@@ -138,10 +139,14 @@ func classify(status int, body string) llm.Fault {
 	return llm.ErrRequest
 }
 
+// noSuchModel is large, and most runs meet no error.
+var noSuchModel = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`model.{0,100}(not found|does not exist)|no such model|unknown model|not_found_error.{0,40}model|supported (api )?model names`)
+})
+
 var (
-	noSuchModel = regexp.MustCompile(`model.{0,100}(not found|does not exist)|no such model|unknown model|not_found_error.{0,40}model|supported (api )?model names`)
-	pageTitle   = regexp.MustCompile(`(?is)<title[^>]*>(.*?)</title>`)
-	retryDelay  = regexp.MustCompile(`"retryDelay":\s*"([\d.]+s)"`)
+	pageTitle  = regexp.MustCompile(`(?is)<title[^>]*>(.*?)</title>`)
+	retryDelay = regexp.MustCompile(`"retryDelay":\s*"([\d.]+s)"`)
 )
 
 // describe finds the sentence in an error body of any shape, and the HTTP status if it names one.
