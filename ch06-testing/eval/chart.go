@@ -4,6 +4,11 @@ import (
 	"fmt"
 	"math"
 	"strings"
+
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
+
+	"github.com/rung/rung/internal/plain"
 )
 
 // A strip is a chart with a dot for each trial: passes in one row, failures below.
@@ -81,4 +86,74 @@ func roundUp(v float64) float64 {
 		}
 	}
 	return 10 * unit
+}
+
+func (s strip) draw() g.Node {
+	return h.Figure(h.Class("card"), h.FigCaption(g.Text(s.Title)),
+		h.SVG(attrs("height", "108", "role", "group", "aria-label", s.Title+" of each trial"),
+			g.El("text", attrs("class", "side", "x", "-14", "y", "26"), g.Text("pass")),
+			g.El("text", attrs("class", "side", "x", "-14", "y", "70"), g.Text("fail")),
+			g.El("line", attrs("class", "rule", "x2", "100%", "y1", "44", "y2", "44")),
+			g.Map(s.Ticks, func(m mark) g.Node { return g.Group{gridLine(m.X, "88"), tickLabel(m.X, "104", m.Text)} }),
+			g.Map(s.Dots, func(m mark) g.Node {
+				return h.A(h.Href("#"+m.Anchor), h.TabIndex("-1"),
+					g.El("circle", attrs("class", "dot "+string(m.Outcome), "cx", along(m.X), "cy", fmt.Sprint(m.Y), "r", "4"), h.TitleEl(g.Text(m.Text))))
+			}),
+		),
+	)
+}
+
+// scores draws each group's pass rate with its interval, above one axis.
+func scores(groups []groupReport) g.Node {
+	quarters := []float64{0, 0.25, 0.5, 0.75, 1}
+	rate := func(e *estimate) g.Node {
+		if e == nil {
+			return h.Div(h.Class("muted"), g.Text("no verdicts"))
+		}
+		span := percent(e.Low) + " to " + percent(e.High)
+		return g.Group{
+			h.Div(h.B(g.Text(percent(e.Mean))), h.Br(), h.Small(g.Text(span))),
+			h.SVG(attrs("height", "56", "role", "img", "aria-label", percent(e.Mean)+", with an interval from "+span),
+				g.Map(quarters, func(x float64) g.Node { return gridLine(x, "56") }),
+				g.El("line", attrs("class", "span", "x1", along(e.Low), "x2", along(e.High), "y1", "28", "y2", "28")),
+				g.El("circle", attrs("class", "mean", "cx", along(e.Mean), "cy", "28", "r", "7")),
+			),
+		}
+	}
+	return h.Div(h.Class("card"),
+		g.Map(groups, func(group groupReport) g.Node {
+			return h.Div(h.Class("score"), h.Div(g.Text(group.Name), h.Br(), h.Small(g.Text(plain.Count(group.Tasks, "task")))), rate(group.PassRate))
+		}),
+		h.Div(h.Class("score"), h.SVG(attrs("height", "20", "aria-hidden", "true"),
+			g.Map(quarters, func(x float64) g.Node { return tickLabel(x, "16", percent(x)) }))),
+	)
+}
+
+// badge shows an outcome by its shape as well as its colour.
+func badge(o outcome) g.Node {
+	path := "M9 5v5m0 3v.1"
+	switch o {
+	case passed:
+		path = "M5 9.5l3 3 5-7"
+	case failed:
+		path = "M6 6l6 6m0-6l-6 6"
+	}
+	return h.SVG(attrs("class", "mark "+string(o), "viewBox", "0 0 18 18", "role", "img", "aria-label", string(o)),
+		g.El("rect", attrs("width", "18", "height", "18", "rx", "4")), g.El("path", attrs("d", path)))
+}
+
+func gridLine(x float64, height string) g.Node {
+	return g.El("line", attrs("class", "rule", "x1", along(x), "x2", along(x), "y2", height))
+}
+
+func tickLabel(x float64, y, text string) g.Node {
+	return g.El("text", attrs("x", along(x), "y", y), g.Text(text))
+}
+
+// attrs takes names and values in turn.
+func attrs(pairs ...string) (all g.Group) {
+	for i := 0; i < len(pairs); i += 2 {
+		all = append(all, g.Attr(pairs[i], pairs[i+1]))
+	}
+	return all
 }
