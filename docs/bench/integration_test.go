@@ -3,6 +3,8 @@
 package main
 
 import (
+	"bytes"
+	"os"
 	"os/exec"
 	"testing"
 
@@ -10,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestRungTakesTheTrial(t *testing.T) {
+func TestTheRealRung(t *testing.T) {
 	l := lab{t.TempDir()}
 	build := exec.Command("go", "build", "-o", l.rung(), "./cmd/rung")
 	build.Dir = "../../final"
@@ -20,4 +22,9 @@ func TestRungTakesTheTrial(t *testing.T) {
 	result, err := lastMessage(o.last)
 	require.NoError(t, err)
 	assert.Contains(t, result, "describe00215")
+
+	program, err := os.ReadFile(l.rung())
+	require.NoError(t, err)
+	assert.False(t, bytes.Contains(program, []byte("text/template.(*state).evalField")),
+		"something executes a template, so the linker keeps every method: see docs/speed.md")
 }
