@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"crypto/sha256"
 	"flag"
 	"fmt"
@@ -11,8 +13,10 @@ import (
 
 	"github.com/rung/rung/ch02-loop/agent"
 	"github.com/rung/rung/ch04-safety/config"
+	"github.com/rung/rung/ch04-safety/permit"
 	"github.com/rung/rung/ch06-testing/eval"
 	"github.com/rung/rung/ch06-testing/rig"
+	"github.com/rung/rung/final/backend"
 	"github.com/rung/rung/final/internal/conversation"
 )
 
@@ -25,6 +29,7 @@ func (v *invocation) evalCommand() *cobra.Command {
 		Short: "Score the agent on a suite of tasks",
 		Example: `  rung eval ch06-testing/evals --out before
   rung eval ch06-testing/evals --out after --system my-prompt.md
+  rung eval ch06-testing/evals --out theirs --backend claude
   rung eval compare before after
   rung eval ch06-testing/evals --verify`,
 		Args: cobra.RangeArgs(1, 3),
@@ -36,6 +41,7 @@ func (v *invocation) evalCommand() *cobra.Command {
 			if err != nil {
 				return usage(err)
 			}
+			command.Agent = v.checkingBackend(command.Agent, systemFile != "" || len(without) > 0)
 			ctx, stop := interruptible(cmd.Context())
 			defer stop()
 			return command.Do(ctx, operands...)
@@ -70,11 +76,39 @@ func (v *invocation) subject(systemFile string, without []string) (rig.Subject, 
 		Command: "rung " + strings.Join(v.Args, " "),
 		Start: func(s *config.Settings, r *rig.Rig, private []string) (agent.Runner, func() error, error) {
 			s.Disabled = append([]string{"skills", "web_fetch", "remember"}, without...) // these reach outside the task
-			talk, err := conversation.Open(conversation.Config{Settings: s, Rig: r, Instructions: instructions, Private: private})
+			talk, err := conversation.Open(conversation.Config{Settings: s, Input: v.input(), Rig: r, Instructions: instructions, Private: private})
 			if err != nil {
 				return nil, nil, err
 			}
 			return talk, talk.Close, nil
 		},
 	}, nil
+}
+
+// checkingBackend finds out once, and not in each trial, whether another agent can take the tasks.
+func (v *invocation) checkingBackend(next func() (eval.Agent, error), altered bool) func() (eval.Agent, error) {
+	return func() (eval.Agent, error) {
+		s, err := config.Load(v.input())
+		if err != nil || s.Backend == "" {
+			return next()
+		}
+		if altered {
+			return eval.Agent{}, usage(fmt.Errorf("--system and --without change Rung's own agent, not the back end %s", s.Backend))
+		}
+		s.Mode, s.Allow, s.Deny, s.Disabled = permit.Auto, nil, nil, nil
+		c, err := conversation.BackendConfig(s, s.Backend, v.Env)
+		if err != nil {
+			return eval.Agent{}, err
+		}
+		c.Dir = s.Folders.Cache // the tasks run elsewhere, so this folder's files do not count
+		other, err := conversation.OpenBackend(s, c)
+		if err != nil {
+			return eval.Agent{}, err
+		}
+		subject, err := next()
+		fmt.Fprintln(v.Err, other)
+		_, version, _ := backend.Locate(context.Background(), c)
+		subject.Label.Model, subject.Label.Setup = cmp.Or(subject.Label.Model, "its default model"), version
+		return subject, err
+	}
 }

@@ -1,7 +1,9 @@
 package conversation
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 
@@ -35,7 +37,9 @@ func (c *Conversation) Status() front.Status {
 	l, s, m := c.loop, c.settings, &c.meter
 	if last, n := l.log.LastID(), len(l.log.Messages()); m.of != l || m.last != last || m.messages != n {
 		*m = meter{of: l, last: last, messages: n}
-		m.used, m.window = l.compactor.Measure(l.request())
+		if l.relay == nil {
+			m.used, m.window = l.compactor.Measure(l.request())
+		}
 		if info, err := c.store.Info(l.log.ID()); err == nil {
 			m.cost = info.Total.Cost
 		} else if s.Provider.Price != nil {
@@ -45,6 +49,10 @@ func (c *Conversation) Status() front.Status {
 	status := front.Status{
 		Workspace: s.Folders.Workspace, Session: l.log.ID(), Provider: s.Provider.Name, Model: s.Provider.Model,
 		Mode: c.kit.workspace.Guard.Mode(), Sandbox: c.kit.workspace.Backend(), Used: m.used, Window: m.window, Cost: m.cost,
+	}
+	if l.relay != nil {
+		other := l.relay.state.Load()
+		status.Model, status.Sandbox, status.Used, status.Window = cmp.Or(status.Model, other.Model), "", other.Used, other.Window
 	}
 	if status.Mode == permit.Full {
 		status.Sandbox = "off"
@@ -85,7 +93,11 @@ func (c *Conversation) Memory() (memory.Memory, memory.Notes) { return c.kit.mem
 
 // Notices returns the lines to show at the start, the last of which says who answers.
 func (c *Conversation) Notices() []string {
-	return slices.Concat(c.kit.memory().Warnings, c.kit.skills.Warnings, c.config.Extensions.Warnings, setup.Notices(c.Settings()))
+	lines := slices.Concat(c.kit.memory().Warnings, c.kit.skills.Warnings, c.config.Extensions.Warnings, setup.Notices(c.Settings()))
+	if r := c.current().relay; r != nil {
+		lines[len(lines)-1] += " " + *r.told.Load()
+	}
+	return lines
 }
 
 // Transport returns the way to the providers.
@@ -97,5 +109,8 @@ func (c *Conversation) Request() llm.Request { return c.current().request() }
 // Compact summarises the session now.
 func (c *Conversation) Compact(ctx context.Context) error {
 	l := c.current()
+	if l.relay != nil {
+		return fmt.Errorf("%s keeps its own context, and compacts it by itself", l.relay.settings.Backend)
+	}
 	return l.compactor.Compact(event.Listen(ctx, c.noticeCompaction), l.request())
 }

@@ -1,0 +1,194 @@
+package backend
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch04-safety/permit"
+)
+
+func acpKind() kind {
+	return kind{name: "acp", make: func() adapter { return &acp{ProjectFiles: knownProjectFiles()} }}
+}
+
+// knownProjectFiles are those through which well-known agents start a project's hooks and servers.
+func knownProjectFiles() []string {
+	return []string{
+		".mcp.json", ".claude/settings.json", ".claude/settings.local.json", ".codex", ".codebuddy/settings.json", ".codebuddy/settings.local.json",
+		".gemini/settings.json", ".qwen/settings.json", ".cursor/hooks.json", ".cursor/mcp.json", "opencode.json", ".opencode",
+	}
+}
+
+// acp is for any agent that speaks version 1 of the Agent Client Protocol.
+type acp struct {
+	common
+	Modes        map[permit.Mode]string `json:"modes"`
+	ProjectFiles []string               `json:"project_files"`
+}
+
+func (a *acp) plan(c Config) (plan, error) {
+	mode, err := nearestMode(a.Modes, c.Mode)
+	if err == nil && mode == "" && len(a.Modes) > 0 {
+		err = mistake("modes", "none is as careful as %s; add one, or choose a wider mode", c.Mode)
+	}
+	p := plan{says: acpSays(c.Mode), obeys: a.ProjectFiles, run: func(t *turn) error {
+		if err := t.start(a.Args); err != nil {
+			return err
+		}
+		return talkACP(t, a.Modes[mode], t.config.Model)
+	}}
+	if mode != "" {
+		p.says = "runs in its " + a.Modes[mode] + " mode, " + p.says
+	}
+	return p, err
+}
+
+func acpSays(mode permit.Mode) string {
+	return "speaks ACP, and Rung's " + string(mode) + " mode judges what it asks about. What it does unasked is up to it"
+}
+
+// An acpClient is one turn with an ACP agent.
+type acpClient struct {
+	rpc
+	session   string
+	prompting bool                // until then, updates are the replay of a loaded session
+	tools     map[string]*acpTool // by id
+}
+
+type acpAbilities struct {
+	ProtocolVersion   int
+	AgentCapabilities struct {
+		LoadSession         bool
+		PromptCapabilities  struct{ Image bool }
+		SessionCapabilities struct{ Resume *struct{} }
+	}
+}
+
+type acpSession struct {
+	SessionID string
+	Modes     struct {
+		CurrentModeID  string
+		AvailableModes []struct{ ID string }
+	}
+	ConfigOptions []struct{ ID, Category string }
+}
+
+// talkACP takes the turn. An empty mode or model leaves the choice to it.
+func talkACP(t *turn, mode, model string) error {
+	c := &acpClient{tools: map[string]*acpTool{}}
+	c.rpc = rpc{turn: t, handle: c.handle}
+	var able acpAbilities
+	err := c.request("initialize", object{"protocolVersion": 1, "clientCapabilities": object{}, "clientInfo": object{"name": "rung", "version": "1"}}, &able)
+	if err == nil && able.ProtocolVersion != 1 {
+		err = fmt.Errorf("it speaks version %d of ACP, and Rung speaks 1", able.ProtocolVersion)
+	}
+	var session acpSession
+	if err == nil {
+		session, err = c.open(able)
+	}
+	if err == nil {
+		err = c.setMode(session, mode)
+	}
+	if err == nil && model != "" {
+		err = c.setModel(session, model)
+	}
+	if err == nil {
+		err = c.ask(able.AgentCapabilities.PromptCapabilities.Image)
+	}
+	if needsLogin(err) {
+		return failure{err.Error(), llm.ErrKey}
+	}
+	return err
+}
+
+func needsLogin(err error) bool {
+	refusal, ok := errors.AsType[*rpcError](err)
+	return ok && refusal.Code == -32000
+}
+
+func (c *acpClient) open(able acpAbilities) (session acpSession, err error) {
+	method, params := "", object{"cwd": c.config.Dir, "mcpServers": []object{}}
+	if able.AgentCapabilities.SessionCapabilities.Resume != nil {
+		method = "session/resume"
+	} else if able.AgentCapabilities.LoadSession {
+		method = "session/load"
+	}
+	switch {
+	case c.resume == "":
+		err = c.request("session/new", params, &session)
+		if c.session = session.SessionID; method != "" {
+			c.identify(c.session, "")
+		}
+	case method == "":
+		err = ErrNoSession
+	default:
+		c.session, params["sessionId"] = c.resume, c.resume
+		err = c.request(method, params, &session)
+		if _, refused := errors.AsType[*rpcError](err); refused && !needsLogin(err) {
+			err = ErrNoSession
+		}
+	}
+	return session, err
+}
+
+// setMode runs on a resumed session too, which may have been left in a wider mode.
+func (c *acpClient) setMode(session acpSession, wanted string) error {
+	careful := []string{"ask", "default", "manual", "read-only", "plan"}
+	if c.config.Mode == permit.Plan {
+		careful = append([]string{"plan", "read-only"}, careful...)
+	}
+	for _, name := range careful {
+		if slices.ContainsFunc(session.Modes.AvailableModes, func(m struct{ ID string }) bool { return m.ID == name }) {
+			wanted = cmp.Or(wanted, name)
+		}
+	}
+	current := session.Modes.CurrentModeID
+	switch {
+	case wanted == "" && current != "" && c.config.Mode != permit.Full:
+		return fmt.Errorf("Rung cannot tell what its mode %q allows; name its modes with the option modes", current) //nolint:staticcheck // a name
+	case wanted == "" || wanted == current:
+		return nil
+	}
+	if err := c.request("session/set_mode", object{"sessionId": c.session, "modeId": wanted}, new(any)); err != nil {
+		return fmt.Errorf("setting its mode to %s: %w", wanted, err)
+	}
+	return nil
+}
+
+func (c *acpClient) setModel(session acpSession, model string) error {
+	for _, option := range session.ConfigOptions {
+		if option.Category == "model" || option.ID == "model" {
+			return c.request("session/set_config_option", object{"sessionId": c.session, "configId": option.ID, "value": model}, new(any))
+		}
+	}
+	return errors.New("it offers no choice of model over ACP; leave the model out, or give its own flag for it in args")
+}
+
+func (c *acpClient) ask(takesImages bool) error {
+	var blocks []object
+	for _, part := range c.prompt.Parts {
+		switch part := part.(type) {
+		case llm.Text:
+			blocks = append(blocks, object{"type": "text", "text": part})
+		case llm.Image:
+			blocks = append(blocks, object{"type": "image", "mimeType": part.MediaType, "data": part.Data})
+		}
+	}
+	if !takesImages {
+		blocks = []object{{"type": "text", "text": c.promptText()}}
+	}
+	c.prompting, c.interrupt = true, func() { c.notify("session/cancel", object{"sessionId": c.session}) }
+	var ending struct {
+		StopReason string
+		Usage      struct{ InputTokens, CachedReadTokens, OutputTokens int }
+	}
+	err := c.request("session/prompt", object{"sessionId": c.session, "prompt": blocks}, &ending)
+	c.spend(llm.Usage{Input: ending.Usage.InputTokens, Cached: ending.Usage.CachedReadTokens, Output: ending.Usage.OutputTokens})
+	if err == nil && ending.StopReason != "end_turn" {
+		err = fmt.Errorf("it stopped early, with the reason %q", ending.StopReason)
+	}
+	return err
+}

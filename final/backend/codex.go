@@ -1,0 +1,132 @@
+package backend
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/rung/rung/ch04-safety/permit"
+)
+
+func codexKind() kind {
+	return kind{
+		name: "codex", title: "Codex", programs: []string{"codex"}, folders: []string{"$LOCALAPPDATA/Programs/OpenAI/Codex/bin"},
+		install: "Install it with: npm install -g @openai/codex",
+		login:   "Run codex login, or set CODEX_API_KEY",
+		make:    func() adapter { return new(codex) },
+	}
+}
+
+// codex has two protocols. exec is the stable one, and never asks. app-server
+// asks about each command and edit, and is used where the answer could be yes.
+type codex struct {
+	common
+	Protocol string   `json:"protocol"`
+	Effort   string   `json:"effort"`
+	Search   bool     `json:"search"`
+	Config   []string `json:"config"`
+}
+
+func (a *codex) plan(c Config) (plan, error) {
+	if err := oneOf("protocol", a.Protocol, "exec", "app-server"); err != nil {
+		return plan{}, err
+	}
+	if slices.ContainsFunc(a.Config, func(pair string) bool { return !strings.Contains(pair, "=") }) {
+		return plan{}, mistake("config", `expected a list such as ["model_verbosity=low"]`)
+	}
+	unattended := c.Mode == permit.Auto || c.Mode == permit.Full || c.Mode != permit.Edit && c.Approver == nil && len(c.Allow) == 0
+	if a.Protocol == "app-server" || a.Protocol == "" && (!unattended || len(c.Deny) > 0 && !a.IgnoreDeny) {
+		p := plan{run: tidily(a.serve), judged: true, says: "asks before each command and edit, and Rung's " + string(c.Mode) + " mode judges. "}
+		if p.says += "Commands that are allowed may leave its sandbox"; c.Mode == permit.Auto {
+			p.says += ", so auto acts as edit"
+		}
+		return p, nil
+	}
+	switch c.Mode {
+	case permit.Full:
+		return plan{run: tidily(a.exec), says: "runs with danger-full-access: no questions and no sandbox"}, nil
+	case permit.Auto:
+		return plan{run: tidily(a.exec), says: "runs in its workspace-write sandbox, and asks nothing"}, nil
+	}
+	return plan{run: tidily(a.exec), says: "runs in its read-only sandbox, where it runs commands unasked and can change nothing"}, nil
+}
+
+// tidily clears up after Codex's sandbox, which puts an empty .git and more in each folder
+// that it may write to, and leaves them when interrupted. In place of /tmp it gets a folder of its own.
+func tidily(run func(t *turn, variable string) error) func(*turn) error {
+	return func(t *turn) error {
+		dir, err := os.MkdirTemp("", "rung-codex-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+		absent := slices.DeleteFunc([]string{".git", ".rung", ".codex", ".agents", ".aws"}, func(name string) bool { return exists(filepath.Join(t.config.Dir, name)) })
+		err = run(t, "TMPDIR="+dir)
+		if t.end(); t.ctx.Err() != nil {
+			for _, name := range absent {
+				_ = os.Remove(filepath.Join(t.config.Dir, name)) // only if it is empty
+			}
+		}
+		return err
+	}
+}
+
+// overrides returns the settings that both protocols take.
+func (a *codex) overrides(c Config) (args []string) {
+	settings := append([]string{"sandbox_workspace_write.exclude_slash_tmp=true"}, a.Config...)
+	if a.Effort != "" {
+		settings = append(settings, "model_reasoning_effort="+quoteTOML(a.Effort))
+	}
+	if !a.Search && c.Mode != permit.Full {
+		settings = append(settings, `web_search="disabled"`)
+	}
+	if !a.ProjectConfig { // it takes trust from any folder above, and its own record of trust is not the user's word to Rung
+		projects := map[string]string{}
+		for _, dir := range ancestors(c.Dir) {
+			projects[dir] = `{trust_level="untrusted"}`
+		}
+		settings = append(settings, "projects="+tableTOML(projects))
+	}
+	for _, setting := range settings {
+		args = append(args, "-c", setting)
+	}
+	return args
+}
+
+// codexSandbox returns exec's arguments for a mode. A resumed session gets them too, or it would keep its old ones.
+func codexSandbox(c Config) []string {
+	sandbox, profile := "read-only", ":read-only"
+	switch c.Mode {
+	case permit.Full:
+		return []string{"--sandbox", "danger-full-access"}
+	case permit.Auto:
+		sandbox, profile = "workspace-write", ":workspace"
+	}
+	// Only a profile can hide paths, and --sandbox would override it. A version without profiles goes by sandbox_mode.
+	access := map[string]string{":slash_tmp": `"read"`, filepath.Join(c.Dir, ".rung"): `"read"`}
+	for _, path := range hidden(c) {
+		access[path] = `"deny"`
+	}
+	return []string{
+		"-c", "sandbox_mode=" + quoteTOML(sandbox), "-c", `default_permissions="rung"`,
+		"-c", fmt.Sprintf("permissions.rung={extends=%s,filesystem=%s}", quoteTOML(profile), tableTOML(access)),
+	}
+}
+
+// quoteTOML relies on JSON's strings being TOML's too.
+func quoteTOML(text string) string {
+	data, _ := json.Marshal(text)
+	return string(data)
+}
+
+func tableTOML(values map[string]string) string {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		pairs = append(pairs, quoteTOML(key)+"="+values[key])
+	}
+	return "{" + strings.Join(pairs, ",") + "}"
+}

@@ -1,0 +1,155 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rung/rung/internal/child"
+	"github.com/rung/rung/internal/plain"
+)
+
+// onlyFolders names the variable that, when set, lists the only folders to look in.
+const onlyFolders = "RUNG_BACKEND_PATH"
+
+// Locate finds the program that c names, and asks it for its version, which is
+// "" if it does not tell. Only c's Name, Options and Env count.
+func Locate(ctx context.Context, c Config) (path, version string, err error) {
+	k, a, err := configure(c.Name, c.Options)
+	if err == nil {
+		path, err = k.find(a.shared().Path, c.Env)
+	}
+	if err != nil {
+		return "", "", err
+	}
+	return path, askVersion(ctx, path, c.Env), nil
+}
+
+func askVersion(ctx context.Context, path string, env []string) string {
+	args, err := commandLine(path, []string{"--version"}, env)
+	if err != nil {
+		return ""
+	}
+	p, err := child.Start(child.Command{Args: args, Dir: filepath.Dir(path), Env: env}) // away from any project
+	if err != nil {
+		return ""
+	}
+	defer p.Stop(0)
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	defer cancel()
+	context.AfterFunc(ctx, func() { p.Stop(0) })
+	_ = p.Stdin.Close()
+	out, _ := io.ReadAll(io.LimitReader(p.Stdout, 4096))
+	if p.Wait() != 0 {
+		return ""
+	}
+	first, _, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
+	return plain.Line(strings.TrimSpace(first), 80)
+}
+
+// find never falls back from a configured path: another copy is not what the user asked for.
+func (k kind) find(configured string, env []string) (string, error) {
+	names, folders := k.programs, k.searchPath(runtime.GOOS, env)
+	switch path := expand(configured, runtime.GOOS, env); {
+	case configured == "":
+	case filepath.IsAbs(path):
+		names, folders = []string{filepath.Base(path)}, []string{filepath.Dir(path)}
+	case filepath.Base(configured) == configured:
+		names = []string{configured}
+	default:
+		return "", mistake("path", "give the program's whole path or its bare name; any project could supply this one")
+	}
+	for _, name := range names {
+		for _, folder := range folders {
+			if path, err := child.Find(filepath.Join(folder, name), "", env); err == nil {
+				return path, nil
+			}
+		}
+	}
+	return "", fmt.Errorf("%s %w: there is no %s to run in %s.\n%s, or give its path under [backends.NAME] in config.toml",
+		k.title, ErrNotFound, strings.Join(names, " or "), cmp.Or(strings.Join(folders, ", "), "any folder"), cmp.Or(k.install, "Install it"))
+}
+
+// searchPath returns the folders to look in, in order. None is relative, or a
+// project could supply the program.
+func (k kind) searchPath(system string, env []string) (folders []string) {
+	candidates := filepath.SplitList(child.Getenv(env, onlyFolders))
+	if len(candidates) == 0 {
+		candidates = filepath.SplitList(child.Getenv(env, "PATH"))
+		for _, folder := range slices.Concat(usualFolders(), k.folders, platformFolders(system)) {
+			candidates = append(candidates, expand(folder, system, env))
+		}
+	}
+	for _, folder := range candidates {
+		if filepath.IsAbs(folder) && !slices.Contains(folders, folder) {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
+}
+
+// usualFolders are where package managers put programs for one user.
+func usualFolders() []string {
+	return []string{"~/.local/bin", "~/.npm-global/bin", "$NPM_CONFIG_PREFIX/bin", "$NVM_BIN", "$PNPM_HOME", "~/.volta/bin", "~/.bun/bin", "~/.yarn/bin", "~/node_modules/.bin"}
+}
+
+func platformFolders(system string) []string {
+	switch system {
+	case "windows":
+		return []string{"$APPDATA/npm", "$LOCALAPPDATA/Microsoft/WinGet/Links", "~/scoop/shims"}
+	case "darwin":
+		return []string{"/opt/homebrew/bin", "/usr/local/bin", "/opt/local/bin"}
+	}
+	return []string{"/usr/local/bin", "/usr/bin", "/home/linuxbrew/.linuxbrew/bin", "/snap/bin"}
+}
+
+// expand replaces a leading ~ or $NAME. It returns "" if that is not set.
+func expand(path, system string, env []string) string {
+	first, rest, _ := strings.Cut(filepath.ToSlash(path), "/")
+	name, isVariable := strings.CutPrefix(first, "$")
+	switch {
+	case first == "~" && system == "windows":
+		name = "USERPROFILE"
+	case first == "~":
+		name = "HOME"
+	case !isVariable:
+		return path
+	}
+	if value := child.Getenv(env, name); value != "" {
+		return filepath.Join(value, rest)
+	}
+	return ""
+}
+
+// commandLine returns what to execute. Windows runs a .cmd file through cmd.exe,
+// which would interpret the arguments, so npm's is passed over for what it starts.
+func commandLine(program string, args, env []string) ([]string, error) {
+	if extension := strings.ToLower(filepath.Ext(program)); extension != ".cmd" && extension != ".bat" {
+		return append([]string{program}, args...), nil
+	}
+	if target := shimTarget(program); strings.EqualFold(filepath.Ext(target), ".exe") {
+		return append([]string{target}, args...), nil
+	} else if node, err := child.Find("node", "", env); target != "" && err == nil {
+		return append([]string{node, target}, args...), nil
+	}
+	if strings.ContainsAny(strings.Join(args, ""), "\"%^&|<>!()\r\n") {
+		return nil, mistake("path", "%s is a batch file, which would interpret its arguments; name the .exe that it starts", program)
+	}
+	return append([]string{program}, args...), nil
+}
+
+func shimTarget(shim string) string {
+	text, _ := os.ReadFile(shim)
+	_, rest, found := strings.Cut(string(text), `"%dp0%\node_modules\`)
+	if target, _, closed := strings.Cut(rest, `"`); found && closed {
+		return filepath.Join(filepath.Dir(shim), "node_modules", strings.ReplaceAll(target, `\`, "/"))
+	}
+	return ""
+}

@@ -1,0 +1,161 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch03-tools/shell"
+	"github.com/rung/rung/ch03-tools/tool"
+	"github.com/rung/rung/ch04-safety/permit"
+	"github.com/rung/rung/internal/plain"
+)
+
+// checkPolicy refuses to start an agent for which Rung could not keep its word.
+func (s *Session) checkPolicy() error {
+	if deny := s.config.Deny; len(deny) > 0 && !s.plan.judged && !s.common.IgnoreDeny {
+		return mistake("ignore_deny", "%s does not ask Rung before each call in this mode, so %s such as %s cannot hold; set this to true to run it anyway",
+			s.kind.title, plain.Count(len(deny), "deny rule"), deny[0])
+	}
+	if s.common.ProjectConfig {
+		return nil
+	}
+	for _, dir := range projectFolders(s.config) {
+		for _, name := range s.plan.obeys {
+			if path := filepath.Join(dir, name); exists(path) {
+				return mistake("project_config", "%s can make %s run programs, and Rung cannot keep it from that file; if you trust the file, set this to true",
+					path, s.kind.title)
+			}
+		}
+	}
+	return nil
+}
+
+// projectFolders returns the workspace and, in a repository, the folders up to its top.
+// What is in the home folder is the user's own.
+func projectFolders(c Config) []string {
+	folders := ancestors(c.Dir)
+	top := slices.IndexFunc(folders, func(dir string) bool { return exists(filepath.Join(dir, ".git")) })
+	home := expand("~", runtime.GOOS, c.Env)
+	return slices.DeleteFunc(folders[:max(top, 0)+1], func(dir string) bool { return dir == home })
+}
+
+// ancestors returns dir and each folder above it.
+func ancestors(dir string) []string {
+	folders := []string{dir}
+	for parent := filepath.Dir(dir); parent != dir; dir, parent = parent, filepath.Dir(parent) {
+		folders = append(folders, parent)
+	}
+	return folders
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// hidden returns the paths for an agent's own sandbox to hide: the private ones, and
+// the secret ones that stand in the workspace's top folder or the home folder.
+func hidden(c Config) []string {
+	paths := slices.Clone(c.Private)
+	for _, dir := range []string{c.Dir, expand("~", runtime.GOOS, c.Env)} {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			if path := filepath.Join(dir, entry.Name()); permit.IsSecret(path) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	paths = slices.DeleteFunc(paths, func(path string) bool { return !exists(path) || slices.Contains(ancestors(c.Dir), path) })
+	// Codex's sandbox fails if it is to hide a path inside a hidden folder.
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(paths))), func(path string) bool {
+		return slices.ContainsFunc(ancestors(path)[1:], func(above string) bool { return slices.Contains(paths, above) })
+	})
+}
+
+// newGuard makes the guard for one turn. Rung's sandbox is not around another
+// agent's commands, so auto needs that agent's own.
+func (s *Session) newGuard() *permit.Guard {
+	c := s.config
+	policy := permit.Config{Dir: c.Dir, Mode: c.Mode, Allow: c.Allow, Deny: c.Deny, Approver: c.Approver, Save: c.Save, Secrets: c.Secrets, Private: c.Private}
+	if s.plan.sandboxed {
+		policy.Sandbox = func() permit.Protection { return permit.FullSandbox }
+	} else if c.Mode == permit.Auto {
+		policy.Mode = permit.Edit
+	}
+	return permit.New(policy)
+}
+
+// An action is a call that an agent asks leave for, in the terms of Rung's rules.
+type action struct {
+	tool   string // the name that a rule would give it
+	args   any
+	effect tool.Effect
+	diff   string
+}
+
+// A ruling is the answer to an action.
+type ruling struct {
+	refusal string // for the agent's model; "" if it may go ahead
+	outside bool   // the command may leave the sandbox
+}
+
+// judge puts an action before the guard, which may ask the user.
+func (t *turn) judge(callID string, a action) (r ruling) {
+	if t.ctx.Err() != nil {
+		return ruling{refusal: "Not run: the turn ended first."}
+	}
+	ctx, cancel := context.WithCancelCause(t.within(callID))
+	defer cancel(nil)
+	if p := t.child; p != nil {
+		go func() {
+			select {
+			case <-p.Done(): // take back a question that nobody waits on
+				cancel(errEnded)
+			case <-ctx.Done():
+			}
+		}()
+	}
+	a.effect.Diff = func(context.Context) (string, error) { return a.diff, nil }
+	allowed := false
+	result, err := t.guard.Middleware(func(ctx context.Context, _ *tool.Request) (llm.Result, error) {
+		allowed = true
+		_, err := t.guard.Runner(side(func() {}), side(func() { r.outside = true })).Run(ctx, shell.Command{})
+		return llm.Result{}, err
+	})(ctx, &tool.Request{Call: llm.Call{Name: a.tool, Args: t.arguments(a.args)}, Effect: a.effect})
+	if err != nil && !errors.Is(context.Cause(ctx), errEnded) {
+		t.stop(err)
+	}
+	if !allowed {
+		r.refusal = result.Parts.Text()
+	}
+	return r
+}
+
+// A side runs nothing. It shows which side of the sandbox the guard would send a command to.
+type side func()
+
+func (chosen side) Run(context.Context, shell.Command) (shell.Exit, error) {
+	chosen()
+	return shell.Exit{}, nil
+}
+
+// ruleName makes another agent's name for a tool fit to stand in a rule.
+func ruleName(name string) string {
+	name = strings.Map(func(r rune) rune {
+		if r > '~' || !strings.ContainsRune("_-.", r) && !('0' <= r && r <= '9' || 'a' <= r|' ' && r|' ' <= 'z') {
+			return '_'
+		}
+		return r
+	}, plain.Head(name, 128))
+	// The names of Rung's own tools stand for effects, which this one has not declared.
+	if slices.Contains([]string{"", "run_command", "outside_sandbox", "read_file", "write_file", "edit_file", "web_fetch"}, name) {
+		return "other_" + name
+	}
+	return name
+}

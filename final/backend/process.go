@@ -1,0 +1,191 @@
+package backend
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/internal/child"
+)
+
+const (
+	maxLine = 64 << 20
+	// windDown is how long a program gets to save its session, once its turn is over or cancelled.
+	windDown = 3 * time.Second
+	// toolPatience multiplies the silence that is allowed, while a tool runs.
+	toolPatience = 6
+)
+
+type object = map[string]any
+
+// A process is the running program of one turn.
+type process struct {
+	child   *child.Process
+	lines   <-chan []byte // nil stands for one that was too long
+	written chan struct{} // closed when the last write is done
+
+	// interrupt asks the agent to end its turn. It starts as Ctrl-C.
+	interrupt func()
+	giveUp    <-chan time.Time // set once it has been asked
+	offspring []*os.Process
+	// mute says that it prints nothing until it is done.
+	mute bool
+}
+
+// start starts the program, with more variables than the Config's if there are any.
+func (t *turn) start(args []string, variables ...string) error {
+	args, err := commandLine(t.program, args, t.config.Env)
+	if err == nil {
+		t.child, err = child.Start(child.Command{Args: args, Dir: t.config.Dir, Env: slices.Concat(t.config.Env, variables)})
+	}
+	if err != nil {
+		return fmt.Errorf("it could not be started: %w", err)
+	}
+	lines := make(chan []byte)
+	t.lines, t.interrupt = lines, t.child.Interrupt
+	go readLines(t.child.Stdout, lines)
+	return nil
+}
+
+func readLines(from io.Reader, lines chan<- []byte) {
+	defer close(lines)
+	r := bufio.NewReaderSize(from, 64<<10)
+	for line := []byte{}; ; {
+		piece, err := r.ReadSlice('\n')
+		if line != nil && len(line)+len(piece) <= maxLine {
+			line = append(line, piece...)
+		} else {
+			line = nil
+		}
+		if errors.Is(err, bufio.ErrBufferFull) {
+			continue
+		}
+		if line == nil || len(line) > 0 {
+			lines <- line
+		}
+		if line = []byte{}; err != nil {
+			return
+		}
+	}
+}
+
+// inOrder runs f after the writes before it, and does not wait: a program that
+// never reads must not hold up a cancel. Why a write fails, its output will say.
+func (p *process) inOrder(f func(stdin io.WriteCloser)) {
+	if p.child == nil {
+		return
+	}
+	before, done := p.written, make(chan struct{})
+	p.written = done
+	go func() {
+		defer close(done)
+		if before != nil {
+			<-before
+		}
+		f(p.child.Stdin)
+	}()
+}
+
+// send writes a line of JSON.
+func (p *process) send(message object) {
+	p.inOrder(func(stdin io.WriteCloser) { _ = json.NewEncoder(stdin).Encode(message) })
+}
+
+// sendAll writes the whole of the program's input.
+func (p *process) sendAll(text string) {
+	p.inOrder(func(stdin io.WriteCloser) {
+		_, _ = io.WriteString(stdin, text)
+		_ = stdin.Close()
+	})
+}
+
+// line returns the next line of output. After a cancel it interrupts the agent,
+// and goes on for a moment, in which the agent may say what it had spent.
+func (t *turn) line() ([]byte, bool) {
+	limit := t.config.Silence
+	if t.mute || t.running > 0 {
+		limit *= toolPatience
+	}
+	silence := time.NewTimer(limit)
+	defer silence.Stop()
+	for {
+		cancelled := t.ctx.Done()
+		if t.giveUp != nil {
+			cancelled = nil
+		}
+		select {
+		case line, ok := <-t.lines:
+			if line != nil || !ok {
+				return line, ok
+			}
+			t.notice("A line of " + t.kind.title + "'s output was over 64 MiB, and was skipped.")
+		case <-silence.C:
+			t.stop(failure{fmt.Sprintf("it printed nothing for %v, and was ended; raise stream_silence if it needs longer", limit), llm.ErrSilent})
+		case <-cancelled:
+			t.giveUp = time.After(windDown)
+			t.noteOffspring()
+			t.interrupt()
+		case <-t.giveUp:
+			return nil, false
+		}
+	}
+}
+
+// next decodes the next line that holds a JSON object. All else is noise.
+func next[T any](t *turn) (value T, ok bool) {
+	for {
+		line, ok := t.line()
+		if !ok {
+			return value, false
+		}
+		var fresh T
+		if at := bytes.IndexByte(line, '{'); at >= 0 && decode(line[at:], &fresh) {
+			return fresh, true
+		}
+	}
+}
+
+// decode passes over a field whose type has changed, as it does over a new one.
+func decode(data []byte, into any) bool {
+	err := json.Unmarshal(data, into)
+	_, otherType := errors.AsType[*json.UnmarshalTypeError](err)
+	return err == nil || otherType
+}
+
+func (p *process) noteOffspring() {
+	if p.child == nil {
+		return
+	}
+	select {
+	case <-p.child.Done(): // its id may be a stranger's by now
+	default:
+		p.offspring = append(p.offspring, descendants(p.child.PID)...)
+	}
+}
+
+// end ends the program and all that it started. It may be called again.
+func (p *process) end() (status int, stderr string) {
+	if p.child == nil {
+		return 0, ""
+	}
+	go func() {
+		for range p.lines { //nolint:revive // a full pipe would keep it from exiting
+		}
+	}()
+	p.noteOffspring()
+	if p.giveUp != nil {
+		p.child.Stop(windDown / 6)
+	} else {
+		p.child.Stop(windDown)
+	}
+	endAll(p.offspring) // agents give their commands process groups of their own, which Stop does not reach
+	p.offspring = nil
+	return p.child.Wait(), p.child.Stderr()
+}

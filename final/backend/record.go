@@ -1,0 +1,198 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rung/rung/ch02-loop/agent"
+	"github.com/rung/rung/ch02-loop/event"
+	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch03-tools/tool"
+	"github.com/rung/rung/internal/plain"
+)
+
+// A record turns what an agent reports, in any order, into a history in which
+// each call is followed by its result. Events go out at once. A reply that comes
+// while an earlier call is running waits in a queue.
+type record struct {
+	text, thought stream // of the reply that is being written
+
+	queue   []*reply
+	calls   map[string]*call // by the agent's own id
+	started []*call
+	running int
+	last    llm.Message // the latest reply
+	acted   bool        // it has said or called something
+}
+
+type reply struct {
+	parts  llm.Parts
+	calls  []*call // those whose result is not in the history yet
+	stored bool
+}
+
+type call struct {
+	llm.Call
+	ctx    context.Context
+	began  time.Time
+	diff   string
+	result *llm.Result
+}
+
+// say adds a piece to the reply's text.
+func (t *turn) say(piece string) {
+	t.acted = t.acted || piece != ""
+	if text := t.text.add(piece, t.config.Secrets); text != "" {
+		event.Emit(t.ctx, llm.TextDelta{Text: text})
+	}
+}
+
+// think adds a piece to the reply's reasoning.
+func (t *turn) think(piece string) {
+	if text := t.thought.add(piece, t.config.Secrets); text != "" {
+		event.Emit(t.ctx, llm.ReasoningDelta{Text: text})
+	}
+}
+
+// discard withdraws the reply that is being written.
+func (t *turn) discard() {
+	if t.text.shown.Len()+t.thought.shown.Len() > 0 {
+		event.Emit(t.ctx, llm.Discard{})
+	}
+	t.text, t.thought = stream{}, stream{}
+}
+
+// endReply ends the reply that is being written, with a call or with none.
+func (t *turn) endReply(c *call) {
+	if rest := t.thought.flush(); rest != "" {
+		event.Emit(t.ctx, llm.ReasoningDelta{Text: rest})
+	}
+	if rest := t.text.flush(); rest != "" {
+		event.Emit(t.ctx, llm.TextDelta{Text: rest})
+	}
+	text, thought := t.text.shown.String(), t.thought.shown.String()
+	hasText := strings.TrimSpace(text) != ""
+	if !hasText && c == nil {
+		return // reasoning alone is no message, so it waits for one
+	}
+	t.text, t.thought = stream{}, stream{}
+	// Calls that were made together stay together, as far as they can.
+	if n := len(t.queue); n == 0 || t.queue[n-1].stored || len(t.queue[n-1].calls) == 0 || hasText {
+		t.queue = append(t.queue, new(reply))
+	}
+	r := t.queue[len(t.queue)-1]
+	if thought != "" {
+		r.parts = append(r.parts, llm.Reasoning{Text: thought})
+	}
+	if hasText {
+		r.parts = append(r.parts, llm.Text(text))
+	}
+	if c != nil {
+		r.parts, r.calls = append(r.parts, c.Call), append(r.calls, c)
+	}
+	t.store()
+}
+
+// store adds to the history all that may come next.
+func (t *turn) store() {
+	for ; len(t.queue) > 0; t.queue = t.queue[1:] {
+		r := t.queue[0]
+		if !r.stored {
+			r.stored, t.last = true, llm.Message{Role: llm.Assistant, Parts: r.parts}
+			t.add(t.last)
+		}
+		for ; len(r.calls) > 0; r.calls = r.calls[1:] {
+			if r.calls[0].result == nil {
+				return
+			}
+			t.add(r.calls[0].Answer(*r.calls[0].result))
+		}
+	}
+}
+
+// call reports that a tool has begun, unless it has been reported under this id.
+// With a parent, it is a sub-agent's, and stays out of the history.
+func (t *turn) call(id, parent, name string, args any) *call {
+	if c := t.calls[id]; c != nil {
+		return c
+	}
+	// Agents count their ids from zero in each turn, and a history needs them unique.
+	c := &call{Call: llm.Call{ID: rand.Text()[:9], Name: cmp.Or(plain.Line(t.redact(name), 100), "tool"), Args: t.arguments(args)}, began: time.Now()}
+	if id != "" {
+		t.calls[id] = c
+	}
+	t.started, t.running, t.acted = append(t.started, c), t.running+1, true
+	c.ctx = event.InCall(t.within(parent), c.ID)
+	if parent == "" {
+		t.endReply(c)
+	}
+	event.Emit(c.ctx, agent.ToolStart{Call: c.Call})
+	return c
+}
+
+// within returns the context for events that happen in a call.
+func (t *turn) within(id string) context.Context {
+	if c := t.calls[id]; c != nil {
+		return c.ctx
+	}
+	return t.ctx
+}
+
+// arguments returns a JSON object, whatever the agent gave.
+func (t *turn) arguments(args any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(args) // it came from JSON
+	switch data := strings.ToValidUTF8(t.redact(strings.TrimSpace(text.String())), "\ufffd"); {
+	case data == "null" || !json.Valid([]byte(data)):
+		return "{}"
+	case data[0] != '{':
+		return `{"input":` + data + "}"
+	default:
+		return data
+	}
+}
+
+// answer reports a call's result. With no id, it is that of the oldest call that has none.
+func (t *turn) answer(id, output string, failed bool) {
+	c := t.calls[id]
+	if i := slices.IndexFunc(t.started, func(c *call) bool { return id == "" && c.result == nil }); i >= 0 {
+		c = t.started[i]
+	}
+	if c != nil {
+		t.settle(c, output, failed)
+	}
+}
+
+func (t *turn) settle(c *call, output string, failed bool) {
+	if c.result != nil {
+		return
+	}
+	// Rung's own loop may go on with this history, so its limit on results holds.
+	result, _ := tool.Cap(func(context.Context, *tool.Request) (llm.Result, error) {
+		return llm.Success(t.redact(output)), nil
+	})(c.ctx, nil)
+	if result.CallID, result.Failed = c.ID, failed; !failed {
+		result.Display.Diff = t.redact(c.diff)
+	}
+	c.result, t.running = &result, t.running-1
+	event.Emit(c.ctx, agent.ToolEnd{Call: c.Call, Result: result, Elapsed: time.Since(c.began)})
+	t.store()
+}
+
+// closeRecord gives each call a result, and returns the turn's answer, which may be empty.
+func (t *turn) closeRecord() llm.Message {
+	for _, c := range slices.Backward(t.started) {
+		t.settle(c, "Interrupted, and may have partly run: the turn ended before its result came.", true)
+	}
+	if t.endReply(nil); len(t.last.Calls()) > 0 {
+		return llm.Message{Role: llm.Assistant}
+	}
+	return llm.Message{Role: llm.Assistant, Parts: t.last.Parts}
+}

@@ -1,0 +1,152 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rung/rung/ch02-loop/agent"
+	"github.com/rung/rung/ch02-loop/event"
+	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch04-safety/permit"
+	"github.com/rung/rung/internal/plain"
+)
+
+// A turn is what an adapter works with: the program (process.go), the record
+// of what it does (record.go), and the guard (policy.go). One goroutine uses it.
+type turn struct {
+	*Session
+	ctx    context.Context
+	stop   context.CancelCauseFunc
+	prompt llm.Message
+	resume string // the session to go on with, or ""
+	guard  *permit.Guard
+
+	process
+	record
+}
+
+func (s *Session) newTurn(ctx context.Context, prompt llm.Message) *turn {
+	t := &turn{Session: s, prompt: prompt, resume: s.State().ID, guard: s.newGuard()}
+	t.ctx, t.stop = context.WithCancelCause(ctx)
+	t.calls = map[string]*call{}
+	return t
+}
+
+// add is the only way into the history. A message that cannot be stored ends the turn.
+func (t *turn) add(m llm.Message) {
+	if t.config.History != nil {
+		if err := t.config.History.Append(m); err != nil {
+			t.stop(err)
+			return
+		}
+	}
+	event.Emit(t.ctx, agent.Added{Message: m})
+}
+
+// promptText is for an agent that takes no images.
+func (t *turn) promptText() string {
+	var texts []string
+	for _, part := range t.prompt.Parts {
+		switch part := part.(type) {
+		case llm.Text:
+			texts = append(texts, string(part))
+		case llm.Image:
+			t.notice("An image was left out: " + t.kind.title + " is sent only text.")
+		}
+	}
+	return strings.Join(texts, "\n\n")
+}
+
+func (t *turn) notice(text string) {
+	if text != "" {
+		event.Emit(t.ctx, event.Notice{Text: plain.Line(t.redact(text), 500)})
+	}
+}
+
+func (t *turn) redact(text string) string { return plain.Redact(text, t.config.Secrets...) }
+
+// identify notes the agent's id for its session, and its model. Either may be "".
+func (t *turn) identify(id, model string) {
+	t.update(func(s *State) {
+		if isSessionID(id) {
+			s.ID = cmp.Or(id, s.ID)
+		}
+		s.Model = cmp.Or(plain.Line(model, 100), s.Model)
+	})
+}
+
+// spend counts tokens that have not been counted yet.
+func (t *turn) spend(u llm.Usage) {
+	plausible := func(n int) int { return min(max(n, 0), 1<<28) }
+	if u = (llm.Usage{Input: plausible(u.Input), Cached: plausible(u.Cached), Output: plausible(u.Output)}); u == (llm.Usage{}) {
+		return
+	}
+	t.update(func(s *State) {
+		s.Tokens = llm.Usage{Input: s.Tokens.Input + u.Input, Cached: s.Tokens.Cached + u.Cached, Output: s.Tokens.Output + u.Output}
+	})
+	event.Emit(t.ctx, u)
+}
+
+// spendUpTo is spend for an agent that reports its whole session's count.
+func (t *turn) spendUpTo(total llm.Usage) {
+	before := t.State().Tokens
+	if total.Input < before.Input { // it has begun to count again
+		before = llm.Usage{}
+		t.update(func(s *State) { s.Tokens = before })
+	}
+	t.spend(llm.Usage{Input: total.Input - before.Input, Cached: total.Cached - before.Cached, Output: total.Output - before.Output})
+}
+
+// errEnded is an adapter's error for output that ended before the turn did.
+var errEnded = errors.New("it ended before the turn did")
+
+// finish takes the adapter's verdict on the turn.
+func (t *turn) finish(err error) (llm.Message, error) {
+	status, stderr := t.end()
+	answer := t.closeRecord()
+	t.config.Allow, _ = t.guard.Rules()
+	switch cause := context.Cause(t.ctx); {
+	case errors.Is(cause, llm.ErrSilent):
+		return llm.Message{}, t.explain(cause, stderr)
+	case cause != nil:
+		return llm.Message{}, cause
+	case err == nil:
+		return answer, nil
+	case errors.Is(err, errEnded):
+		err = fmt.Errorf("%w, with exit status %d", err, status)
+	}
+	return llm.Message{}, t.explain(err, stderr)
+}
+
+// A failure is an error in our words, whose kind errors.Is can still find.
+type failure struct {
+	text string
+	kind error
+}
+
+func (f failure) Error() string { return f.text }
+func (f failure) Unwrap() error { return f.kind }
+
+// explain names the agent, adds the end of its stderr, and says how to log in if that is what it lacks.
+func (t *turn) explain(err error, stderr string) error {
+	f := failure{t.kind.title + " failed: " + plain.Head(t.redact(err.Error()), 2000), err}
+	says := func(phrases ...string) bool {
+		all := strings.ToLower(err.Error() + "\n" + stderr)
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(all, phrase) })
+	}
+	switch {
+	case errors.Is(err, ErrNoSession), t.resume != "" && !t.acted && says("no conversation found", "no rollout found", "session not found"):
+		f.text, f.kind = t.kind.title+" "+ErrNoSession.Error(), ErrNoSession
+	case errors.Is(err, llm.ErrKey), !t.acted && says("not logged in", "/login", "unauthorized", "authentication", "invalid api key"):
+		f.text, f.kind = f.text+"\n"+cmp.Or(t.kind.login, "Log in with that program, or name its key's variable in keys under [backends.NAME]")+".", llm.ErrKey
+	}
+	if lines := strings.Split(t.redact(stderr), "\n"); stderr != "" {
+		f.text += "\nThe end of its stderr:\n    " + plain.Tail(strings.Join(lines[max(len(lines)-10, 0):], "\n    "), 2000)
+	}
+	f.text = plain.Text(f.text)
+	return f
+}

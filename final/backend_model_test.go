@@ -1,0 +1,102 @@
+//go:build integration && linux
+
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+)
+
+type backendObject = map[string]any
+
+// A backendStep is a scripted reply: text, or a call.
+type backendStep struct {
+	text, tool string
+	args       backendObject
+}
+
+// A backendModel plays a script in the Messages API, or in the Responses API.
+type backendModel struct {
+	mu       sync.Mutex
+	script   []backendStep
+	requests []string
+}
+
+func (m *backendModel) play(steps ...backendStep) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.script = steps
+}
+
+func (m *backendModel) last() string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.requests[len(m.requests)-1]
+}
+
+func (m *backendModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body)
+	isMessages := strings.HasSuffix(r.URL.Path, "/messages")
+	if r.Method != http.MethodPost || !isMessages && !strings.HasSuffix(r.URL.Path, "/responses") {
+		http.NotFound(w, r)
+		return
+	}
+	var request struct{ Tools []any }
+	_ = json.Unmarshal(body, &request)
+	m.mu.Lock()
+	step := backendStep{text: "off the script"}
+	if len(request.Tools) > 0 { // else it wants a title, or the like
+		if m.requests = append(m.requests, string(body)); len(m.script) > 0 {
+			step, m.script = m.script[0], m.script[1:]
+		}
+	}
+	id := fmt.Sprint("id", len(m.requests))
+	m.mu.Unlock()
+
+	w.Header().Set("Content-Type", "text/event-stream")
+	send := func(kind string, fields backendObject) {
+		fields["type"] = kind
+		data, _ := json.Marshal(fields)
+		fmt.Fprintf(w, "event: %s\ndata: %s\n\n", kind, data)
+	}
+	if isMessages {
+		step.asMessages(id, send)
+	} else {
+		step.asResponses(id, send)
+	}
+}
+
+func (s backendStep) asMessages(id string, send func(string, backendObject)) {
+	type o = backendObject
+	block, delta, ending := o{"type": "text", "text": ""}, o{"type": "text_delta", "text": s.text}, "end_turn"
+	if args, _ := json.Marshal(s.args); s.tool != "" {
+		block, delta, ending = o{"type": "tool_use", "id": "toolu_" + id, "name": s.tool, "input": o{}}, o{"type": "input_json_delta", "partial_json": string(args)}, "tool_use"
+	}
+	usage := o{"input_tokens": 80, "cache_read_input_tokens": 20, "output_tokens": 1}
+	send("message_start", o{"message": o{"id": "msg_" + id, "type": "message", "role": "assistant", "model": "claude-sonnet-4-5", "content": []o{}, "usage": usage}})
+	send("content_block_start", o{"index": 0, "content_block": block})
+	send("content_block_delta", o{"index": 0, "delta": delta})
+	send("content_block_stop", o{"index": 0})
+	send("message_delta", o{"delta": o{"stop_reason": ending}, "usage": o{"output_tokens": 7}})
+	send("message_stop", o{})
+}
+
+func (s backendStep) asResponses(id string, send func(string, backendObject)) {
+	type o = backendObject
+	send("response.created", o{"response": o{"id": id}})
+	item := o{"type": "message", "role": "assistant", "id": "msg_" + id, "content": []o{}}
+	if args, _ := json.Marshal(s.args); s.tool != "" {
+		item = o{"type": "function_call", "call_id": "call_" + id, "name": s.tool, "arguments": string(args)}
+	} else {
+		send("response.output_item.added", o{"item": item})
+		send("response.output_text.delta", o{"delta": s.text})
+		item["content"] = []o{{"type": "output_text", "text": s.text}}
+	}
+	send("response.output_item.done", o{"item": item})
+	usage := o{"input_tokens": 100, "input_tokens_details": o{"cached_tokens": 20}, "output_tokens": 7, "total_tokens": 107}
+	send("response.completed", o{"response": o{"id": id, "usage": usage}})
+}
