@@ -6,7 +6,6 @@ package hub
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	"time"
 
 	"github.com/rung/rung/ch04-safety/config"
-	"github.com/rung/rung/ch04-safety/permit"
 	"github.com/rung/rung/ch04-safety/setup"
 	"github.com/rung/rung/ch05-persistence/session"
 	"github.com/rung/rung/ch06-testing/rig"
@@ -81,19 +79,6 @@ func (h *Hub) Transport() http.RoundTripper { return h.config.Rig.Transport }
 
 // MaxTurns returns how many turns may run at once.
 func (h *Hub) MaxTurns() int { return h.config.MaxTurns }
-
-// Modes returns the modes that a session may have, the narrowest first.
-func (h *Hub) Modes() []permit.Mode {
-	all := []permit.Mode{permit.Plan, permit.Ask, permit.Edit, permit.Auto, permit.Full}
-	return all[:slices.Index(all, h.config.Settings.Mode)+1]
-}
-
-func (h *Hub) checkMode(mode permit.Mode) error {
-	if slices.Contains(h.Modes(), mode) {
-		return nil
-	}
-	return api.Errorf(api.ModeNotAllowed, "the mode %s is wider than the server's, which is %s; restart it with --mode %[1]s", mode, h.config.Settings.Mode)
-}
 
 // Reload reads the settings again. Each session takes them up at its next turn.
 // If they are wrong, the old ones stay.
@@ -199,43 +184,4 @@ func (h *Hub) Create(choice api.Choice) (*Session, error) {
 	}
 	h.limitEmpty()
 	return h.keep(s), nil
-}
-
-// List returns a page of the sessions that match words and are in a state. Either may be empty.
-func (h *Hub) List(words, state string, offset, limit int) (api.Sessions, error) {
-	query := session.Query{Workspace: h.workspace(), Offset: offset, Limit: limit + 1}
-	if state != "" { // which the store knows nothing of
-		query.Offset, query.Limit = 0, 0
-	}
-	matches, err := h.find(words, query)
-	if err != nil {
-		return api.Sessions{}, fmt.Errorf("list the sessions: %w", err)
-	}
-	states := map[string]string{}
-	for _, s := range h.all() {
-		states[s.id] = s.stream.state()
-	}
-	list := []api.Session{}
-	for _, m := range matches {
-		s := describe(m.Info, states[m.ID])
-		if words != "" {
-			s.Match = &api.Match{Message: m.Message, Snippet: m.Snippet}
-		}
-		if state == "" || state == s.State {
-			list = append(list, s)
-		}
-	}
-	list = list[min(offset-query.Offset, len(list)):]
-	return api.Sessions{Sessions: list[:min(limit, len(list))], More: len(list) > limit}, nil
-}
-
-func (h *Hub) find(words string, query session.Query) (matches []session.Match, err error) {
-	if words != "" {
-		return h.config.Store.Search(words, query)
-	}
-	infos, err := h.config.Store.List(query)
-	for _, info := range infos {
-		matches = append(matches, session.Match{Info: info})
-	}
-	return matches, err
 }

@@ -83,10 +83,11 @@ func TestAnIdleSessionGoesToTheTerminalAndBack(t *testing.T) {
 		say(t, s, "hello")
 		w := watch(t, s, "")
 		read(t, w)
-		_, err := h.config.Store.Resume(s.ID())
-		require.ErrorAs(t, err, new(*session.HeldError))
-
 		pass(letGoAfter)
+		_, err := h.config.Store.Resume(s.ID())
+		require.ErrorAs(t, err, new(*session.HeldError), "its user may only be thinking")
+
+		pass(letGoAtLatest)
 		events, _ := read(t, w)
 		assert.Empty(t, events, "letting go is no news")
 		log, err := h.config.Store.Resume(s.ID())
@@ -105,12 +106,26 @@ func TestAnIdleSessionGoesToTheTerminalAndBack(t *testing.T) {
 		assert.Equal(t, []string{"", "plan"}, []string{status.Held, status.Mode})
 		say(t, s, "hello again")
 
-		pass(letGoAfter)
+		pass(letGoAtLatest)
 		require.NoError(t, h.config.Store.Delete(s.ID()))
 		pass(0)
 		events, _ = read(t, w)
 		assert.Equal(t, api.Deleted{}, events[len(events)-1])
 		assert.Zero(t, h.Stats().Open)
+	})
+}
+
+func TestWatchersHearOfANewDefaultModel(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := newHub(t)
+		w := watch(t, create(t, h, api.Choice{}), "")
+		read(t, w)
+		require.NoError(t, os.WriteFile(h.Settings().Folders.UserFile(), []byte("base_url = \"http://127.0.0.1:1\"\nmodel = \"new\""), 0o600))
+		require.NoError(t, h.Reload())
+		pass(0)
+		events, _ := read(t, w)
+		require.Len(t, events, 1)
+		assert.Equal(t, "new", events[0].(api.StatusChanged).Status.Model)
 	})
 }
 
@@ -141,13 +156,13 @@ func TestWhatNobodyUsesIsForgotten(t *testing.T) {
 		w.Close()
 
 		pass(letGoAfter)
+		assert.Equal(t, 1, h.Stats().Open, "the empty one is nowhere else")
 		w = watch(t, used, lastID)
 		events, _ := read(t, w)
 		assert.Empty(t, events, "the id is still good")
 		w.Close()
 		pass(replayFor)
 		assert.Empty(t, used.stream.frames)
-		assert.Equal(t, 1, h.Stats().Open, "the empty one is nowhere else")
 
 		pass(forgetAfter)
 		assert.Equal(t, []*Session{chosen}, h.all(), "forgetting it would widen its mode")

@@ -11,9 +11,15 @@ import (
 	"github.com/rung/rung/internal/plain"
 )
 
+// Letting a session go lets the terminal resume it, and costs what a resume
+// does: its jobs' output, its temporary files, and which files the model has read.
+const (
+	letGoAfter    = time.Minute      // of no work and no watcher
+	letGoAtLatest = 15 * time.Minute // of no work
+)
+
 const (
 	sweepEvery  = 2 * time.Second
-	letGoAfter  = 30 * time.Second // then the terminal can resume the session
 	replayFor   = 10 * time.Minute // then a client who comes back gets a snapshot
 	forgetAfter = 12 * time.Hour
 	maxEmpty    = 1000 // sessions with no message, which exist only in memory
@@ -124,19 +130,25 @@ func (h *Hub) keepSweeping() {
 
 // sweep gives up whatever an idle session can do without.
 func (s *Session) sweep() {
-	if s.work != nil || s.ended != nil || s.hasJobs() {
+	if s.work != nil || s.ended != nil {
 		return
 	}
-	idle := time.Since(s.worked)
-	if s.stored.Load() && idle >= letGoAfter {
+	if s.hasJobs() {
+		s.worked = time.Now()
+	}
+	watched := s.stream.watchers() > 0
+	if watched {
+		s.watched = time.Now()
+	}
+	idle := min(time.Since(s.worked), time.Since(s.watched))
+	hasOutput := s.talk != nil && len(s.talk.Jobs().List()) > 0
+	if s.stored.Load() && (idle >= letGoAfter && !hasOutput || time.Since(s.worked) >= letGoAtLatest) {
 		_ = s.letGo() // all was saved long ago, and nobody is there to tell
 	}
-	if s.stream.watchers() > 0 {
-		s.watched = time.Now()
+	if watched {
 		_ = s.refresh() // the next sweep tries again
-		return
 	}
-	if idle = min(idle, time.Since(s.watched)); idle >= replayFor {
+	if idle >= replayFor {
 		s.stream.reset()
 	}
 	if idle >= forgetAfter && (s.choice == api.Choice{} || !s.stored.Load()) {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/rung/rung/ch02-loop/event"
-	"github.com/rung/rung/ch04-safety/permit"
 	"github.com/rung/rung/ch05-persistence/session"
 	"github.com/rung/rung/final/internal/api"
 	"github.com/rung/rung/final/internal/conversation"
@@ -45,7 +44,7 @@ type work struct {
 
 func newSession(h *Hub) *Session {
 	now := time.Now()
-	return &Session{hub: h, created: now, worked: now, stream: newStream(&h.counters)}
+	return &Session{hub: h, created: now, worked: now, watched: now, stream: newStream(&h.counters)}
 }
 
 // ID names the session.
@@ -157,9 +156,12 @@ func (s *Session) startOver() error {
 	return nil
 }
 
-// refresh brings the stream up to date with a session that has been let go.
-// It holds the session only for as long as that takes.
+// refresh brings the stream up to date with the settings and the store. A
+// session that has been let go is held only for as long as that takes.
 func (s *Session) refresh() error {
+	if s.talk != nil && s.idle() == nil && !s.hasJobs() {
+		_ = s.open() // if the new settings are wrong, the next turn says so
+	}
 	if s.ended != nil || s.talk != nil {
 		return s.ended
 	}
@@ -187,41 +189,6 @@ func (s *Session) refresh() error {
 	}
 	s.stream.setStatus(status)
 	return s.catchUp()
-}
-
-// choose gives talk the session's choice, as changed. What fails stays as it was.
-func (s *Session) choose(change api.Choice) error {
-	if name := cmp.Or(change.Mode, s.choice.Mode); name != s.applied.Mode {
-		mode, err := permit.ParseMode(name)
-		if err != nil {
-			return api.Errorf(api.BadRequest, "%v", err)
-		}
-		if err := s.hub.checkMode(mode); err != nil {
-			return err
-		}
-		if err := s.talk.SetMode(mode); err != nil {
-			return badSettings(err)
-		}
-		s.choice.Mode, s.applied.Mode = string(mode), string(mode)
-	}
-	provider, model := change.Provider, change.Model
-	if provider == "" {
-		provider, model = s.choice.Provider, cmp.Or(model, s.choice.Model)
-	}
-	if provider != s.applied.Provider || model != s.applied.Model {
-		if err := s.talk.SetModel(provider, model); err != nil {
-			return badSettings(err)
-		}
-		s.keepModel()
-	}
-	return nil
-}
-
-// keepModel makes the model that talk has now the session's own.
-func (s *Session) keepModel() {
-	p := s.talk.Settings().Provider
-	s.choice.Provider, s.choice.Model = p.Name, p.Model
-	s.applied.Provider, s.applied.Model = p.Name, p.Model
 }
 
 // publishStatus needs control, or to be called by the running work.
