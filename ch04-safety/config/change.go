@@ -32,13 +32,16 @@ func (f Folders) Save(changes ...Change) error {
 
 // SaveProvider makes a provider and a model the user's default, and returns the
 // path of their config.toml. Either may be empty. What the top of the file set
-// for another provider is commented out.
+// for another provider or model is commented out.
 func (f Folders) SaveProvider(provider, model string) (string, error) {
 	return f.UserFile(), f.save(func(user *layer) []Change {
 		changes := []Change{{Name: "provider", Value: provider}, {Name: "model", Value: model}}
-		if provider != "" && !strings.EqualFold(provider, user.top["provider"].text()) {
-			// The new one's key must not go to the old one's URL.
-			for _, name := range []string{"base_url", "effort", "context_window", "price"} {
+		newProvider := provider != "" && !strings.EqualFold(provider, user.top["provider"].text())
+		if newProvider { // its key must not go to the old one's URL
+			changes = append(changes, Change{Name: "base_url", Comment: true})
+		}
+		if old := user.top["model"]; newProvider || old.set() && old.text() != model {
+			for _, name := range []string{"effort", "context_window", "price"} {
 				changes = append(changes, Change{Name: name, Comment: true})
 			}
 		}

@@ -106,10 +106,11 @@ func (a *Admin) edit(ctx context.Context, s survey, name string, c api.ServiceCh
 	return a.describe(ctx, s, name), err
 }
 
-// fieldChanges covers all but the URL and the key. A field that stands at the top of the file is changed there.
+// fieldChanges covers all but the URL and the key. A field that stands at the top
+// of the file is changed there, and a window or a price goes beside its model.
 func fieldChanges(said statements, name string, c api.ServiceChange) (changes []config.Change, err error) {
 	set := func(field string, value any) {
-		atTop := len(said.from(byUser).inTable(false).named(field)) > 0
+		atTop := field != "api" && len(said.from(byUser).inTable(false).named(field, "model")) > 0
 		if atTop {
 			changes = append(changes, config.Change{Name: field, Value: value})
 		}

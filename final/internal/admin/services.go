@@ -46,10 +46,14 @@ func (a *Admin) describe(ctx context.Context, s survey, name string) api.Service
 		service.Headers = slices.AppendSeq(service.Headers, maps.Keys(st.Value.(config.Headers)))
 	}
 	service.Headers = slices.Compact(slices.Sorted(slices.Values(service.Headers)))
-	if st, ok := said.from(byUser).named("context_window").first(); ok {
+	facts := said.from(byUser)
+	if model := facts.inTable(true).named("model").text(); model != "" && model != service.Model {
+		facts = facts.inTable(false) // the table's are about another model
+	}
+	if st, ok := facts.named("context_window").first(); ok {
 		service.ContextWindow = st.Value.(int)
 	}
-	if st, ok := said.from(byUser).named("price").first(); ok {
+	if st, ok := facts.named("price").first(); ok {
 		price := st.Value.(config.Price)
 		service.Price = &api.Price{Input: price.Input, Output: price.Output}
 		if price.Cached != price.Input {
@@ -82,69 +86,4 @@ func (s survey) kind(name string) string {
 		return "project"
 	}
 	return "own"
-}
-
-// fixedBy names what keeps the user's file from choosing another provider: a
-// stronger choice, or a loose field that would follow the choice to a stranger.
-func (s survey) fixedBy() string {
-	if backend, ok := s.all.named("backend").first(); ok && s.current == "" {
-		return backend.Source
-	}
-	loose := s.loose()
-	st, _ := slices.Concat(s.all.named("provider"), loose.named("base_url"), loose.named(keyField, "model")).overriding().first()
-	return st.Source
-}
-
-// Choose makes a service and a model the user's default.
-func (a *Admin) Choose(ctx context.Context, choice api.DefaultModel) error {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	s, err := a.survey()
-	if err != nil {
-		return err
-	}
-	name := choice.Provider
-	if err := s.find(name); err != nil {
-		return err
-	}
-	fixedBy := s.fixedBy()
-	if name == s.current && name != custom && len(s.all.named("provider")) > 0 && len(s.all.named("provider").overriding()) == 0 {
-		fixedBy = "" // only the model changes
-	}
-	if st, ok := s.about(name).named("model").overriding().first(); ok {
-		fixedBy = cmp.Or(fixedBy, st.Source)
-	}
-	if fixedBy != "" {
-		return api.Errorf(api.Conflict, "the default is fixed by %s; remove that and start Rung again, or choose a model for one topic", fixedBy)
-	}
-	if _, err := a.load(ctx, s, name, choice.Model); err != nil {
-		return a.fail(api.BadSettings, err)
-	}
-
-	if name == custom { // it has no name to save, and naming it would set its URL aside
-		err = a.folders().Save(config.Change{Name: "model", Value: cmp.Or(choice.Model, s.about(name).named("model").text())})
-	} else if err = a.folders().Save(s.keepForLater(name)...); err == nil {
-		_, err = a.folders().SaveProvider(name, choice.Model)
-	}
-	if err != nil {
-		return a.fail(api.BadSettings, err)
-	}
-	return a.reload()
-}
-
-// keepForLater copies into the old default's table what the top of the file
-// says of it, so that it still works, and its key still goes to the same place.
-func (s survey) keepForLater(next string) (changes []config.Change) {
-	if next == s.current || s.current == custom || s.current == config.Practice {
-		return nil
-	}
-	said := s.about(s.current)
-	top := said.from(byUser).inTable(false)
-	if url := top.named("base_url").text(); url != "" {
-		changes = append(changes, config.Change{Provider: s.current, Name: "base_url", Value: url})
-	}
-	if model := top.named("model").text(); model != "" && len(said.inTable(true).named("model")) == 0 {
-		changes = append(changes, config.Change{Provider: s.current, Name: "model", Value: model})
-	}
-	return changes
 }

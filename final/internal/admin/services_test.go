@@ -53,7 +53,7 @@ func TestAServiceFromAddingToRemoval(t *testing.T) {
 	assert.Equal(t, "http://lab.test/v1", added.BaseURL)
 	assert.Equal(t, change.Price, added.Price)
 
-	require.NoError(t, a.Choose(t.Context(), api.DefaultModel{Provider: "lab", Model: "m2"}))
+	require.NoError(t, a.Choose(t.Context(), api.DefaultModel{Provider: "lab"}))
 	edited, err := a.EditService(t.Context(), "lab", api.ServiceChange{Connection: api.Connection{BaseURL: "http://lab.test/v1/", Model: "m3"}, Unset: []string{"price"}})
 	require.NoError(t, err)
 	assert.Nil(t, edited.Price)
@@ -149,6 +149,21 @@ func TestABackEndIsNoService(t *testing.T) {
 	assert.Equal(t, "--backend", list.FixedBy)
 	assert.False(t, slices.ContainsFunc(list.Services, func(s api.Service) bool { return s.Default || s.Name == "other" }))
 	assert.Equal(t, "big", service(t, a, "work").Model)
+}
+
+func TestAPriceStaysWithItsModel(t *testing.T) {
+	for _, top := range []string{"provider = 'work'\n", "provider = 'work'\nmodel = 'top'\n"} {
+		a, m := start{user: top + work}.on(t)
+		require.NoError(t, a.Choose(t.Context(), api.DefaultModel{Provider: "work", Model: "dear"}))
+		_, err := a.EditService(t.Context(), "work", api.ServiceChange{Price: &api.Price{Input: 9, Output: 9}})
+		require.NoError(t, err)
+		assert.NotNil(t, m.settings.Provider.Price, top)
+
+		require.NoError(t, a.Choose(t.Context(), api.DefaultModel{Provider: "work", Model: "cheap"}))
+		assert.Equal(t, "cheap", m.settings.Provider.Model)
+		assert.Nil(t, m.settings.Provider.Price, top)
+		assert.Nil(t, service(t, a, "work").Price, top)
+	}
 }
 
 func TestTheOldDefaultKeepsItsURL(t *testing.T) {

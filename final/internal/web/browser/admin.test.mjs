@@ -1,4 +1,7 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -200,6 +203,47 @@ scenario(
     const { mcpServers } = JSON.parse(saved(rung, "mcp.json"));
     assert.deepEqual([Object.keys(mcpServers), mcpServers.docs.disabled], [["docs"], true]);
     await keyStayed();
+  },
+);
+
+scenario(
+  "a server at a URL gets its headers, and the project's own can only be switched",
+  {
+    files: { ".mcp.json": JSON.stringify({ mcpServers: { team: { command: "node", args: [fixture] } } }) },
+    prepare: (rung) => execFileSync("rung", ["trust"], { cwd: rung.dir, env: rung.env, stdio: "pipe" }),
+  },
+  async ({ page, rung, go }) => {
+    /** @type {unknown[]} */
+    const seen = [];
+    const remote = createServer((request, response) => {
+      seen.push(request.headers.authorization);
+      response.writeHead(403).end();
+    });
+    await once(remote.listen(0, "127.0.0.1").unref(), "listening");
+    const { port } = /** @type {import("node:net").AddressInfo} */ (remote.address());
+    const dialog = page.getByRole("dialog");
+    await go("#/mcp");
+    await press(page, "Add a server");
+    await dialog.getByRole("radio", { name: "A URL" }).check();
+    await dialog.getByLabel("Name").fill("a/b c");
+    await dialog.getByRole("textbox", { name: "URL" }).fill(`http://127.0.0.1:${port}/mcp`);
+    await dialog.getByLabel("Headers").fill(key);
+    await press(dialog, "Add");
+    await dialog.getByText('line 1 needs a name, ":" and a value').waitFor();
+    await dialog.getByLabel("Headers").fill(`Authorization: Bearer ${key}`);
+    await press(dialog, "Add");
+    await card(page, "a/b c").getByText("Failed", { exact: true }).waitFor();
+    assert.equal(seen[0], `Bearer ${key}`);
+    await page.getByRole("switch", { name: "Use a/b c" }).uncheck();
+    await card(page, "a/b c").getByText("Off", { exact: true }).waitFor();
+    remote.close().closeAllConnections();
+
+    const before = readFileSync(join(rung.dir, ".mcp.json"), "utf8");
+    await page.getByRole("switch", { name: "Use team" }).uncheck();
+    await card(page, "team").getByText("Off", { exact: true }).waitFor();
+    assert.equal(readFileSync(join(rung.dir, ".mcp.json"), "utf8"), before);
+    await press(page, "More: team");
+    assert.ok(await page.getByRole("menuitem", { name: "Remove" }).isDisabled());
   },
 );
 

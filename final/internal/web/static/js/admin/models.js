@@ -69,7 +69,7 @@ function advice({ fixedBy, first }) {
  * @param {View} view
  */
 function edit(service, view) {
-  const done = service?.added ? `Saved ${titleOf(service)}.` : "The service is ready.";
+  const done = service?.added ? `Saved ${titleOf(service)}.` : "Added the service.";
   return view.after(editService(service, view.first && !view.fixedBy), done);
 }
 

@@ -88,7 +88,7 @@ export function editService(service, makeDefault) {
   const closed = openDialog({
     title: service ? `${service.added ? "Edit" : "Set up"} ${titleOf(service)}` : "Add a service",
     body: [
-      !service && h("div", { class: "field-pair" }, field("Name", name), protocolField),
+      !service && h("div", { class: "field-pair uneven" }, field("Name", name), protocolField),
       lockable(service, "base_url", "Base URL", url),
       warning,
       field("API key", key, "It stays on the server, and is never shown again."),

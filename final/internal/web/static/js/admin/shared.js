@@ -20,7 +20,7 @@ export function getServer(signal) {
  * @param {...Child} children
  */
 export function notice(name, tone, ...children) {
-  return h("div", { class: `callout notice ${tone}` }, icon(name), h("p", {}, children));
+  return h("div", { class: `callout remark ${tone}` }, icon(name), h("p", {}, children));
 }
 
 /** @param {string} what cannot be changed */
