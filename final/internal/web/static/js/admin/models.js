@@ -191,12 +191,7 @@ function gallery(presets, view) {
     const needs =
       service.key === "none" ? "Runs on your machine" : service.base_url ? "Needs a key" : "Needs a URL and a key";
     const text = h("span", { class: "grow" }, h("b", {}, titleOf(service)), " ", h("span", { class: "hint" }, needs));
-    const tile = h(
-      "button",
-      { type: "button", class: "tile" },
-      monogram(service),
-      text,
-    );
+    const tile = h("button", { type: "button", class: "tile" }, monogram(service), text);
     return onPress(tile, () => edit(service, view));
   });
   return section("Set up a service", "Rung already knows how to reach these.", h("div", { class: "tiles" }, tiles));
