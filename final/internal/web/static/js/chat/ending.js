@@ -28,11 +28,15 @@ export function ending(topic, exchange) {
     last.state !== "done" && mishap(last, again),
     h(
       "div",
-      { class: "actions" },
-      text && copyButton("Copy reply", () => text),
-      last.state === "done" && changing(iconButton("refresh", "Regenerate", again)),
-      iconButton("timeline", "Timeline", () => showTimeline(topic, last.id)),
-      exchangeMenu(topic, first.id, last.id),
+      { class: "ending-foot" },
+      h(
+        "div",
+        { class: "actions" },
+        text && copyButton("Copy reply", () => text),
+        last.state === "done" && changing(iconButton("refresh", "Regenerate", again)),
+        iconButton("timeline", "Timeline", () => showTimeline(topic, last.id)),
+        exchangeMenu(topic, first.id, last.id),
+      ),
       h("p", { class: "figures" }, figures(exchange, first, last)),
     ),
   );

@@ -34,6 +34,10 @@ function children(parent, depth) {
 function gist(value) {
   if (Array.isArray(value)) return [plural(value.length, "item")];
   const { role, ...rest } = value;
-  const text = typeof rest.content === "string" && rest.content ? rest.content : JSON.stringify(rest);
+  const calls = Array.isArray(rest.tool_calls)
+    ? rest.tool_calls.map((/** @type {any} */ call) => `${call?.function?.name}(${call?.function?.arguments})`)
+    : [];
+  const said = typeof rest.content === "string" ? rest.content : "";
+  const text = [said, ...calls].filter(Boolean).join(" ") || JSON.stringify(rest);
   return [typeof role === "string" && h("span", { class: "badge accent" }, role), text.slice(0, 240)];
 }

@@ -17,17 +17,16 @@ import { wireView } from "./wire.js";
  */
 export function showTimeline(topic, id) {
   const path = `${topic.path}/messages/${id}`;
-  const [total, chart, detail] = [
-    h("span", { class: "muted grow" }),
-    h("div", { class: "waterfall" }),
-    h("div", { class: "wire-pane" }),
-  ];
+  const total = h("span", { class: "muted grow" });
+  const chart = h("div", { class: "waterfall" });
+  const detail = h("div", { class: "wire-pane" });
   const body = h("div", { class: "timeline-body" });
   const head = h(
     "div",
     { class: "timeline-head" },
     h("h2", {}, "Timeline"),
     total,
+    h("span", { class: "legend" }, "Waiting for the first byte"),
     iconButton("close", "Close", () => dialog.close()),
   );
   /** @type {HTMLDialogElement} */

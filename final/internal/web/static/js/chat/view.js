@@ -46,11 +46,9 @@ export function mountChat(root, server, signal) {
   });
   const undoButton = iconButton("undo", "Undo the last file changes", undo);
   const menu = moreButton("Topic actions", () => (topic.session ? topicActions(topic.session) : []));
-  const [above, extras, below] = [
-    h("div", { class: "above" }),
-    h("div", { class: "extras" }),
-    h("div", { class: "below" }),
-  ];
+  const above = h("div", { class: "above" });
+  const extras = h("div", { class: "extras" });
+  const below = h("div", { class: "below" });
   const [setAbove, setExtras, setBelow] = [keyedList(above), keyedList(extras), keyedList(below)];
   const dock = h("div", { class: "dock" }, transcript.jump, extras, composer.element);
   const chat = h("div", { class: "chat" }, above, transcript.scroller.element, dock, below);
