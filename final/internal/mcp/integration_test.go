@@ -112,7 +112,7 @@ func useEverything(t *testing.T, f fixture) {
 		cancel()
 	})
 	assert.Contains(t, f.callIn(ctx, "mcp__e__trigger-long-running-operation", `{"duration":600,"steps":6000}`).Parts.Text(), "told to stop")
-	assert.EqualValues(t, 6000, heard.Total)
+	assert.InDelta(t, 6000, heard.Total, 0)
 }
 
 func TestServerFilesystem(t *testing.T) {
