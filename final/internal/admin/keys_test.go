@@ -87,3 +87,12 @@ func switched(m *machine, name string) config.Input {
 	in.Flags, in.SwitchedFrom = map[string][]string{"provider": {name}}, m.settings.Provider.Name
 	return in
 }
+
+func TestALoneVariableKeepsTheDefaultFromChanging(t *testing.T) {
+	const user = "provider = 'ollama'\n" + work
+	for variable, value := range map[string]string{"RUNG_API_KEY": "hush-general", "RUNG_BASE_URL": "http://mine.test", "RUNG_MODEL": "m", "RUNG_PROVIDER": "lmstudio"} {
+		a, m := start{user: user, env: variable + "=" + value}.on(t)
+		assertRefused(t, a.Choose(t.Context(), api.DefaultModel{Provider: "work"}), api.Conflict, variable)
+		require.Equal(t, user, m.read("config.toml"))
+	}
+}
