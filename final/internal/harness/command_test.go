@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -58,10 +59,11 @@ func TestALinterThatFailsIsNotACleanFile(t *testing.T) {
 		assert.Equal(t, "Problems unknown (lint): it failed with exit status 2.", r.write(name, "text"))
 	}
 	r.put("node_modules/.bin/lint", "#!/bin/sh\nexec sleep 100")
-	r.commands[len(r.commands)-2].timeout = 1
+	linter := r.commands[slices.IndexFunc(r.commands, func(c *command) bool { return c.name() == "lint" })]
+	linter.timeout = 1
 	assert.Equal(t, "Problems unknown (lint): no answer in 1ns.", r.edit("a.txt", "text", "more"))
 	require.NoError(t, os.RemoveAll(r.dir+"/node_modules"))
-	r.commands[len(r.commands)-2].Command[0] = "no-such-linter"
+	linter.Command[0] = "no-such-linter"
 	assert.Empty(t, r.edit("a.txt", "more", "text"))
 	assert.Equal(t, []string{
 		"The check lint failed, and named no problem: no config",

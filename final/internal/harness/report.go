@@ -92,7 +92,6 @@ func (w *watcher) attach(result llm.Result, summary, path, heading string, probl
 	if heading == "" || len(heading) > room {
 		return result
 	}
-	last := func(b bool) int { return map[bool]int{true: 1}[b] }
 	slices.SortStableFunc(problems, func(a, b lsp.Problem) int {
 		return cmp.Or(last(a.Warning)-last(b.Warning), last(a.Path != path)-last(b.Path != path), cmp.Compare(a.Path, b.Path), a.Line-b.Line)
 	})
@@ -114,6 +113,14 @@ func (w *watcher) attach(result llm.Result, summary, path, heading string, probl
 		result.Display.Summary = strings.TrimPrefix(result.Display.Summary+"; "+summary, "; ")
 	}
 	return result
+}
+
+// last sorts what is so after what is not.
+func last(so bool) int {
+	if so {
+		return 1
+	}
+	return 0
 }
 
 func (h *Harness) position(p lsp.Place) string {

@@ -199,11 +199,12 @@ func BenchmarkEdit(b *testing.B) {
 			r := realRig(b, "edit", fmt.Sprintf(`"diagnostics": {"enabled": %t}`, name == "gopls"))
 			r.put("go.mod", goMod)
 			for i := range 200 { // 20 packages of 10 files, each of which imports the first
-				text := fmt.Sprintf("package p%d\n\nimport (\n\t\"fmt\"\n\n\t\"example.com/m/base\"\n)\n", i/10)
+				var text strings.Builder
+				fmt.Fprintf(&text, "package p%d\n\nimport (\n\t\"fmt\"\n\n\t\"example.com/m/base\"\n)\n", i/10)
 				for j := range 20 {
-					text += fmt.Sprintf("\nfunc F%dx%d(n int) string {\n\treturn fmt.Sprint(base.Size() + n)\n}\n", i, j)
+					fmt.Fprintf(&text, "\nfunc F%dx%d(n int) string {\n\treturn fmt.Sprint(base.Size() + n)\n}\n", i, j)
 				}
-				r.put(fmt.Sprintf("p%d/f%d.go", i/10, i), text)
+				r.put(fmt.Sprintf("p%d/f%d.go", i/10, i), text.String())
 			}
 			r.put("base/base.go", "package base\n\nfunc Size() int { return 0 }\n")
 			last, n := "return 0", 0

@@ -128,8 +128,9 @@ func (m *Manager) fetch(ctx context.Context, b bundle, dir string) (err error) {
 
 // An installing is one attempt, in the background, that nobody repeats.
 type installing struct {
-	done chan struct{}
-	err  error
+	done     chan struct{}
+	err      error
+	patience time.Time // after this, no more edits are held up for it
 }
 
 var errInstalling = errors.New("its server is still being installed")
@@ -143,7 +144,7 @@ func (m *Manager) provide(ctx context.Context, s *Server, root string) (launch, 
 	m.mu.Lock()
 	attempt, begun := m.installs[s.Pin()]
 	if !begun {
-		attempt = &installing{done: make(chan struct{})}
+		attempt = &installing{done: make(chan struct{}), patience: time.Now().Add(m.config.Timeout)}
 		m.installs[s.Pin()] = attempt
 		m.spawn(func() {
 			defer close(attempt.done)
@@ -156,8 +157,13 @@ func (m *Manager) provide(ctx context.Context, s *Server, root string) (launch, 
 	}
 	select {
 	case <-ctx.Done():
-		return l, errInstalling
+	case <-time.After(time.Until(attempt.patience)):
 	case <-attempt.done:
+	}
+	select {
+	case <-attempt.done:
+	default:
+		return l, errInstalling
 	}
 	if attempt.err != nil {
 		return l, &MissingError{s.Name, plain.Line(attempt.err.Error(), 400), "mend that, and run: rung lsp install " + s.Name}
