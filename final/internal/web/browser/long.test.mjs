@@ -52,6 +52,7 @@ scenario(
   "a topic of 5,000 messages opens at its end, and scrolls all the way up",
   { prepare: importLongTopic },
   async ({ page }) => {
+    await topics(page).waitFor();
     const start = performance.now();
     await topics(page).click();
     await page.getByText(`Question ${exchanges - 1}`).waitFor();

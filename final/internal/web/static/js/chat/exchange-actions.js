@@ -25,13 +25,13 @@ export function changing(element) {
  */
 export async function rewind(topic, id, how, prompt) {
   const { messages, newer } = topic.history;
-  const start = async () => {
-    await topic.start(`messages/${id}/${how}`, prompt);
-    topic.watcher.started();
-  };
-  if (!newer && !messages.some((message) => message.id > id && message.role === "user")) return start();
+  const start = () => topic.start(`messages/${id}/${how}`, prompt);
+  const isLast = !newer && !messages.some((message) => message.id > id && message.role === "user");
   const consequence = "The messages after this one will be removed. Files stay as they are.";
-  await confirmDanger("Go back to here?", consequence, how === "edit" ? "Send" : "Regenerate", start);
+  if (isLast) await start();
+  else if (!(await confirmDanger("Go back to here?", consequence, how === "edit" ? "Send" : "Regenerate", start)))
+    return;
+  topic.watcher.started();
 }
 
 /**

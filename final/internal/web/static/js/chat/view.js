@@ -93,11 +93,13 @@ export function mountChat(root, server, signal) {
     if (last instanceof HTMLElement && !topic.turn.running && !topic.history.newer) last.click();
   }
 
-  chat.addEventListener("keydown", (event) => {
+  /** @param {KeyboardEvent} event */
+  function stopOnEscape(event) {
     const plainEscape = event.key === "Escape" && !event.defaultPrevented && !composing(event);
     if (plainEscape && topic.turn.running) topic.stop().catch(report);
-  });
+  }
 
+  root.addEventListener("keydown", stopOnEscape, { signal });
   fill(root, topbar(title, meter, timeline, undoButton, menu), chat);
   draw();
   composer.focus();
