@@ -31,7 +31,7 @@ func TestMain(m *testing.M) {
 			os.Exit(1)
 		}
 		_ = response.Body.Close()
-		if text, _ := os.ReadFile(fmt.Sprintf("file%03d.go", i)); i < reads {
+		if text, _ := os.ReadFile(fmt.Sprintf("file%03d.txt", i)); i < reads {
 			history += string(text)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -19,14 +20,17 @@ func rerunIsolated() error {
 	if err != nil {
 		return err
 	}
-	args := append([]string{"--net", self}, os.Args[1:]...)
+	flags := []string{"--net"}
 	if os.Geteuid() != 0 {
-		args = append([]string{"--map-root-user"}, args...)
+		flags = append(flags, "--map-root-user")
 	}
-	cmd := exec.Command("unshare", args...)
+	if err := quietly(exec.Command("unshare", append(flags, "true")...)); err != nil {
+		return fmt.Errorf("a network namespace needs root, or user namespaces: %w", err)
+	}
+	cmd := exec.Command("unshare", slices.Concat(flags, []string{self}, os.Args[1:])...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), isolatedMark+"=1"), os.Stdout, os.Stderr
 	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("measuring under unshare, which needs root or user namespaces: %w", err)
+		return fmt.Errorf("the measuring stopped: %w", err)
 	}
 	return nil
 }

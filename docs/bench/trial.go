@@ -66,6 +66,7 @@ func (l lab) trial(a agent, workspace string, steps []step) (o outcome, err erro
 }
 
 // readTrial has a read n files of about a kilobyte, one at each step.
+// They are not named as code, which would start any language server on the machine.
 func (l lab) readTrial(a agent, n int) (outcome, error) {
 	workspace, err := os.MkdirTemp(l.dir, "workspace-")
 	if err != nil {
@@ -75,7 +76,7 @@ func (l lab) readTrial(a agent, n int) (outcome, error) {
 	files := map[string]string{}
 	var steps []step
 	for i := range n {
-		name, proof := fmt.Sprintf("file%03d.go", i), fmt.Sprintf("the end of number %03d", i)
+		name, proof := fmt.Sprintf("file%03d.txt", i), fmt.Sprintf("the end of number %03d", i)
 		for line := range 16 {
 			files[name] += fmt.Sprintf("func describe%03d%02d(n int) string { return fmt.Sprint(\"n\", n) }\n", i, line)
 		}

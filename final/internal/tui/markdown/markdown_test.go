@@ -88,11 +88,11 @@ func TestATableIsAlignedAndWrapsWhenItMust(t *testing.T) {
 }
 
 func TestTable(t *testing.T) {
-	source := "| n | square |\n|---|---|\n"
+	source := []string{"| n | square |", "|---|---|"}
 	for i := range 90 {
-		source += fmt.Sprintf("| %d | %d |\n", i, i*i)
+		source = append(source, fmt.Sprintf("| %d | %d |", i, i*i))
 	}
-	got := ansi.Strip(draw(source, 40))
+	got := ansi.Strip(draw(strings.Join(source, "\n"), 40))
 	for i := range 90 {
 		assert.Regexp(t, fmt.Sprintf(`(?m)^ %d +│ %d *$`, i, i*i), got)
 	}
@@ -144,4 +144,15 @@ func TestALongParagraphHasNoSeams(t *testing.T) {
 	words := strings.TrimSpace(strings.Repeat("some **bold words** and `a span` ", 200))
 	want := ansi.Wrap(strings.NewReplacer("*", "", "`", "").Replace(words), 60, "")
 	assert.Equal(t, want, ansi.Strip(draw(words, 60)))
+}
+
+func FuzzOnlyStylesComeOut(f *testing.F) {
+	style := regexp.MustCompile("\x1b\\[[0-9;]*m")
+	for _, source := range []string{"|a|b|\n|-|:-:|\n|`\\|`|[c](d)|e|", "|\n|\n|-|", "# ![*a*](<b>) ~~c", "```go\n`\n\x1b", "> 1. www.a.bc &#27;"} {
+		f.Add(source, uint8(10))
+	}
+	f.Fuzz(func(t *testing.T, source string, width uint8) {
+		got := style.ReplaceAllString(draw(source, int(width)), "")
+		assert.Equal(t, plain.Text(got), got)
+	})
 }
