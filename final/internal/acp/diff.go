@@ -48,7 +48,7 @@ func (h *hunk) read(lines []string) (used int) {
 	start, added := span(to)
 	var before, after strings.Builder
 	for used = 1; removed > 0 || added > 0; used++ {
-		if used == len(lines) || !strings.Contains(" -+", lines[used][:1]) {
+		if used == len(lines) || !strings.ContainsAny(lines[used][:1], " -+") {
 			return 0
 		}
 		mark, text := lines[used][0], lines[used][1:]

@@ -24,6 +24,7 @@ let afterUpdate = () => {};
  */
 async function withRung(work) {
   const child = spawn("rung", ["acp"], { stdio: ["pipe", "pipe", "inherit"] });
+  const output = /** @type {ReadableStream<Uint8Array>} */ (Readable.toWeb(child.stdout));
   const exited = once(child, "exit");
   await acp
     .client({ name: "test editor" })
@@ -37,8 +38,11 @@ async function withRung(work) {
       assert.ok(once);
       return { outcome: { outcome: "selected", optionId: once.optionId } };
     })
-    .connectWith(acp.ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout)), async (rung) => {
-      const hello = await rung.request(agent.initialize, { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities: {} });
+    .connectWith(acp.ndJsonStream(Writable.toWeb(child.stdin), output), async (rung) => {
+      const hello = await rung.request(agent.initialize, {
+        protocolVersion: acp.PROTOCOL_VERSION,
+        clientCapabilities: {},
+      });
       assert.equal(hello.protocolVersion, 1);
       assert.equal(hello.agentCapabilities?.loadSession, true);
       await work(rung);
@@ -62,16 +66,19 @@ async function prompt(rung, text) {
  * @param {"agent_message_chunk" | "user_message_chunk"} kind
  * @returns {string}
  */
-const textOf = (kind) => updates.map((u) => (u.sessionUpdate === kind && u.content.type === "text" ? u.content.text : "")).join("");
+const textOf = (kind) =>
+  updates.map((u) => (u.sessionUpdate === kind && u.content.type === "text" ? u.content.text : "")).join("");
 
 /** @returns {acp.ToolCallContent[]} */
-const results = () => updates.flatMap((u) => (u.sessionUpdate === "tool_call_update" && u.status === "completed" && u.content) || []);
+const results = () =>
+  updates.flatMap((u) => (u.sessionUpdate === "tool_call_update" && u.status === "completed" && u.content) || []);
 
 /**
  * @param {acp.ToolCallContent[] | null | undefined} content
  * @returns {(string | null)[][]} the path, old text and new text of each diff
  */
-const diffsIn = (content) => (content ?? []).flatMap((c) => (c.type === "diff" ? [[c.path, c.oldText ?? null, c.newText]] : []));
+const diffsIn = (content) =>
+  (content ?? []).flatMap((c) => (c.type === "diff" ? [[c.path, c.oldText ?? null, c.newText]] : []));
 
 const file = join(cwd, "a.txt");
 const created = [file, null, "first\n"];
@@ -81,16 +88,28 @@ let serverPid = 0;
 
 await withRung(async (rung) => {
   const args = [fileURLToPath(new URL("server.mjs", import.meta.url))];
-  const greeter = { name: "greeter", command: process.execPath, args, env: [{ name: "GREETING", value: "Hello ${HOME}" }] };
+  /** @type {acp.McpServer} */
+  const greeter = {
+    name: "greeter",
+    command: process.execPath,
+    args,
+    env: [{ name: "GREETING", value: `Hello \${HOME}` }],
+  };
   const session = await rung.request(agent.session.new, { cwd, mcpServers: [greeter] });
   sessionId = session.sessionId;
   assert.equal(session.modes?.currentModeId, "ask");
-  assert.deepEqual(session.modes.availableModes.map((mode) => mode.id), ["plan", "ask", "edit", "auto", "full"]);
+  assert.deepEqual(
+    session.modes.availableModes.map((mode) => mode.id),
+    ["plan", "ask", "edit", "auto", "full"],
+  );
 
   // A prompt, with a permission request.
   assert.equal(existsSync(file), false);
   assert.equal(await prompt(rung, "Write."), "end_turn");
-  assert.deepEqual(questions.map((q) => diffsIn(q.toolCall.content)), [[created]]);
+  assert.deepEqual(
+    questions.map((q) => diffsIn(q.toolCall.content)),
+    [[created]],
+  );
   assert.equal(textOf("agent_message_chunk"), "Written.");
   assert.equal(readFileSync(file, "utf8"), "first\n");
 
@@ -99,7 +118,7 @@ await withRung(async (rung) => {
   assert.equal(await prompt(rung, "Change."), "end_turn");
   assert.equal(questions.length, 1);
   assert.deepEqual(diffsIn(results()), [edited]);
-  assert.ok(updates.some((u) => u.sessionUpdate === "plan" && u.entries[0].status === "completed"));
+  assert.ok(updates.some((u) => u.sessionUpdate === "plan" && u.entries[0]?.status === "completed"));
 
   // The editor's server is behind the guard like any tool, and its variables are taken as they are.
   assert.equal(await prompt(rung, "Greet."), "end_turn");
@@ -120,7 +139,10 @@ assert.throws(() => process.kill(serverPid, 0), { code: "ESRCH" }, "the server o
 
 await withRung(async (rung) => {
   const { sessions } = await rung.request(agent.session.list, { cwd });
-  assert.deepEqual(sessions.map((s) => s.sessionId), [sessionId]);
+  assert.deepEqual(
+    sessions.map((s) => s.sessionId),
+    [sessionId],
+  );
   updates = [];
   await rung.request(agent.session.load, { sessionId, cwd, mcpServers: [] });
   assert.equal(textOf("user_message_chunk"), "Write.Change.Greet.Tell.");

@@ -8,6 +8,8 @@ server.registerTool(
   "greet",
   { description: "Greets someone", inputSchema: z.object({ name: z.string() }) },
   /** @param {{name: string}} args */
-  ({ name }) => ({ content: [{ type: "text", text: `${process.env.GREETING}, ${name}, from process ${process.pid}` }] }),
+  ({ name }) => ({
+    content: [{ type: "text", text: `${process.env.GREETING}, ${name}, from process ${process.pid}` }],
+  }),
 );
 await server.connect(new StdioServerTransport());
