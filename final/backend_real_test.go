@@ -28,11 +28,16 @@ func backendEach(t *testing.T, test func(t *testing.T, lab *backendLab)) {
 
 func TestRealBackendsCallResumeAndUndo(t *testing.T) {
 	backendEach(t, func(t *testing.T, lab *backendLab) {
+		lab.options("effort = 'low'\n" + map[string]string{"claude": "tools = ['Bash']\nmax_budget_usd = 5", "codex": "config = ['developer_instructions=zebras']"}[lab.name])
 		lab.put("AGENTS.md", "Always mention okapis.")
 		lab.model.play(lab.shell("echo made > made.txt && cat made.txt"), backendStep{text: "I made it."})
 		events, _ := lab.run(0, "", "--json", "--mode", "full", "-p", "make a file")
 		assert.Regexp(t, `(?s)"command":"echo made > made.txt && cat made.txt".*"type":"tool_start".*"output":"made.*"type":"tool_end".*"text":"I made it.","type":"done"`, events)
 		assert.Contains(t, lab.model.last(), "okapis")
+		assert.NotContains(t, lab.model.last(), `"name":"Write"`)
+		if lab.name == "codex" {
+			assert.Contains(t, lab.model.last(), "zebras")
+		}
 		assert.FileExists(t, filepath.Join(lab.dir, "made.txt"))
 
 		// The session was begun in full mode, and must not stay there.
@@ -81,7 +86,8 @@ func TestRealBackendsAsk(t *testing.T) {
 
 		require.NoError(t, os.Remove(filepath.Join(lab.dir, "new.txt")))
 		lab.model.play(edit, lab.shell("rm yes"), backendStep{text: "Over."})
-		_, stderr := lab.run(0, "", "--mode", "edit", "-p", "go")
+		_, stderr := lab.run(0, "a log that names @secret/plan.txt", "--mode", "edit", "--deny", "read_file(secret/**)", "-p", "go")
+		assert.NotContains(t, lab.model.last(), "the hidden plan")
 		assert.Contains(t, stderr, "nobody can be asked")
 		assert.FileExists(t, filepath.Join(lab.dir, "new.txt"))
 		assert.FileExists(t, filepath.Join(lab.dir, "yes"))

@@ -14,12 +14,12 @@ import (
 	"github.com/rung/rung/ch02-loop/llm/llmtest"
 )
 
-// backendSelf is Rung as its own back end, by each generic adapter. The first is the manual's example.
+// backendSelf is Rung as its own back end, by each generic adapter. The first is as in the manual.
 const backendSelf = `
 [backends.lines]
 adapter = "cli"
 path = %[1]q
-args = ["--json", "-p", ""%[2]s]
+args = ["--json", "-p", "", "--backend=rung"%[2]s]
 format = "jsonl"
 resume_args = ["--resume={session}"]
 modes = { plan = ["--mode=plan"], edit = ["--mode=edit"] }

@@ -10,7 +10,7 @@ import (
 
 func (s setup) withBackends(t *testing.T) machine {
 	m := s.on(t)
-	m.Input.Backends = true
+	m.Backends = true
 	return m
 }
 

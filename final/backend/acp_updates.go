@@ -107,7 +107,7 @@ func (c *acpClient) track(update json.RawMessage) *acpTool {
 func (c *acpClient) begin(t *acpTool) *call {
 	args := t.RawInput
 	if input, ok := args.(object); ok {
-		args = withPath(input)
+		args = withPath(input, c.config.Dir)
 	} else if args == nil {
 		args = object{"task": t.Title}
 	}

@@ -67,12 +67,15 @@ func claudeHasSandbox(env []string) bool {
 }
 
 func (a *claude) run(t *turn) error {
-	err := t.start(a.arguments(t),
+	variables := []string{
 		"CLAUDECODE=",                                // or it takes itself to be inside another Claude Code
 		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",     // they would end with the turn
 		"CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR=1", // the guard reads a command's paths from the workspace
-	)
-	if err != nil {
+	}
+	if strings.Contains(t.prompt.Text(), "@") { // it would read the file that an @ names, and ask nobody
+		variables = append(variables, "CLAUDE_CODE_DISABLE_ATTACHMENTS=1")
+	}
+	if err := t.start(a.arguments(t), variables...); err != nil {
 		return err
 	}
 	control := func(request object) {

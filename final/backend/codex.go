@@ -38,8 +38,7 @@ func (a *codex) plan(c Config) (plan, error) {
 	if slices.ContainsFunc(a.Config, func(pair string) bool { return !strings.Contains(pair, "=") }) {
 		return plan{}, mistake("config", `expected a list such as ["model_verbosity=low"]`)
 	}
-	unattended := c.Mode == permit.Auto || c.Mode == permit.Full || c.Mode != permit.Edit && c.Approver == nil && len(c.Allow) == 0
-	if a.Protocol == "app-server" || a.Protocol == "" && (!unattended || len(c.Deny) > 0 && !a.IgnoreDeny) {
+	if a.Protocol == "app-server" || a.Protocol == "" && a.needsAsking(c) {
 		p := plan{run: tidily(a.serve), judged: true, says: "asks before each command and edit, and Rung's " + string(c.Mode) + " mode judges. "}
 		if p.says += "Commands that are allowed may leave its sandbox"; c.Mode == permit.Auto {
 			p.says += ", so auto acts as edit"
@@ -53,6 +52,17 @@ func (a *codex) plan(c Config) (plan, error) {
 		return plan{run: tidily(a.exec), says: "runs in its workspace-write sandbox, and asks nothing"}, nil
 	}
 	return plan{run: tidily(a.exec), says: "runs in its read-only sandbox, where it runs commands unasked and can change nothing"}, nil
+}
+
+// needsAsking reports whether exec would ignore a deny rule, or refuse what the user may allow.
+func (a *codex) needsAsking(c Config) bool {
+	switch {
+	case len(c.Deny) > 0 && !a.IgnoreDeny:
+		return true
+	case c.Mode == permit.Auto, c.Mode == permit.Full:
+		return false
+	}
+	return c.Mode == permit.Edit || c.Approver != nil || len(c.Allow) > 0
 }
 
 // tidily clears up after Codex's sandbox, which puts an empty .git and more in each folder

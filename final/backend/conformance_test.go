@@ -121,8 +121,8 @@ func checkTools(x *trial) {
 	for _, m := range x.history {
 		result, _ := m.Result()
 		line := m.Text() + result.Parts.Text()
-		for _, call := range m.Calls() {
-			line += call.Args
+		if calls := m.Calls(); len(calls) > 0 {
+			line += calls[0].Args
 		}
 		story = append(story, line)
 	}

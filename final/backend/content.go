@@ -42,12 +42,12 @@ func textIn(value any) string {
 }
 
 // withPath calls a tool's file_path "path", which is the argument that front ends show.
-func withPath(input object) object {
-	if input["file_path"] == nil || input["path"] != nil {
+func withPath(input object, dir string) object {
+	if field(input, "file_path") == "" || input["path"] != nil {
 		return input
 	}
 	input = maps.Clone(input)
-	input["path"] = input["file_path"]
+	input["path"] = shortPath(dir, field(input, "file_path"))
 	delete(input, "file_path")
 	return input
 }

@@ -112,3 +112,12 @@ func FuzzCLI(f *testing.F) {
 	a := &cli{Format: "json", Events: []pattern{{Tool: "t", Args: "a", CallID: "id"}, {When: object{"x": object{"y": 1.0}}, Output: "o.0"}, {Reply: "r", InputTokens: "n"}}}
 	fuzz(f, "noise\n[{\"t\":\"ls\",\"a\":5},\n {\"x\":{\"y\":1},\"o\":[\"out\"]}]\n{\"r\":\"Done\",\"n\":1e99}", a.read)
 }
+
+func BenchmarkStreamedText(b *testing.B) {
+	piece := `{"type":"stream_event","event":{"type":"content_block_delta","delta":{"type":"text_delta","text":"a few words "}}}` + "\n"
+	output, dir := strings.Repeat(piece, 10_000)+`{"type":"result"}`, b.TempDir()
+	for b.Loop() {
+		_, _, err := replay(b, dir, output, readClaude)
+		require.NoError(b, err)
+	}
+}

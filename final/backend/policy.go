@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/ch03-tools/shell"
@@ -148,10 +149,10 @@ func (chosen side) Run(context.Context, shell.Command) (shell.Exit, error) {
 // ruleName makes another agent's name for a tool fit to stand in a rule.
 func ruleName(name string) string {
 	name = strings.Map(func(r rune) rune {
-		if r > '~' || !strings.ContainsRune("_-.", r) && !('0' <= r && r <= '9' || 'a' <= r|' ' && r|' ' <= 'z') {
-			return '_'
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' || r == '.' {
+			return r
 		}
-		return r
+		return '_'
 	}, plain.Head(name, 128))
 	// The names of Rung's own tools stand for effects, which this one has not declared.
 	if slices.Contains([]string{"", "run_command", "outside_sandbox", "read_file", "write_file", "edit_file", "web_fetch"}, name) {

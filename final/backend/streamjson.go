@@ -165,7 +165,7 @@ func (r *streamReader) assistant(e streamEvent) {
 		case b.Type == "tool_use":
 			r.said.Reset()
 			r.mused.Reset()
-			r.call(b.ID, e.Parent, b.Name, withPath(b.Input))
+			r.call(b.ID, e.Parent, b.Name, withPath(b.Input, r.config.Dir))
 		case e.Parent != "":
 		case b.Type == "thinking":
 			r.think(unsaid(b.Thinking, &r.mused))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/rung/rung/ch02-loop/event"
 	"github.com/rung/rung/ch02-loop/llm"
@@ -96,6 +97,9 @@ func (c *Conversation) Notices() []string {
 	lines := slices.Concat(c.kit.memory().Warnings, c.kit.skills.Warnings, c.config.Extensions.Warnings, setup.Notices(c.Settings()))
 	if r := c.current().relay; r != nil {
 		lines[len(lines)-1] += " " + *r.told.Load()
+		if slices.ContainsFunc(c.config.Extensions.Hooks.Describe(), func(hook string) bool { return strings.Contains(hook, "ToolUse") }) {
+			lines = slices.Insert(lines, len(lines)-1, "Your hooks on tool calls do not run inside another agent.")
+		}
 	}
 	return lines
 }
