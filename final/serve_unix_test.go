@@ -50,7 +50,7 @@ func (p *serveProcess) open(method, path, body string) *bufio.Reader {
 	r, err := http.NewRequestWithContext(p.t.Context(), method, p.base+path, strings.NewReader(body))
 	require.NoError(p.t, err)
 	r.Header = http.Header{"Authorization": {"Bearer " + p.token}, "Content-Type": {"application/json"}}
-	got, err := http.DefaultClient.Do(r) //nolint:bodyclose // at the end of the test
+	got, err := http.DefaultClient.Do(r)
 	require.NoError(p.t, err)
 	p.t.Cleanup(func() { _ = got.Body.Close() })
 	require.Less(p.t, got.StatusCode, http.StatusMultipleChoices, path)

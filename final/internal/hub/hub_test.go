@@ -3,6 +3,7 @@ package hub
 import (
 	"io"
 	"os"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -134,7 +135,7 @@ func TestAQuestionWaitsAsLongAsItTakes(t *testing.T) {
 		s := create(t, newHub(t), api.Choice{})
 		turn, err := s.Send(api.Send{Prompt: api.Prompt{Text: `call write_file {"path":"a","content":"x"}`}})
 		require.NoError(t, err)
-		pass(2 * forgetAfter)
+		pass(2 * letGoAtLatest)
 		events, _ := read(t, watch(t, s, ""))
 		open := events[0].(api.Snapshot).Events
 		asked, err := api.Decode(open[len(open)-1].RawMessage)
@@ -183,10 +184,14 @@ func TestEmptySessionsAreBounded(t *testing.T) {
 	watched, oldest := create(t, h, api.Choice{}), create(t, h, api.Choice{})
 	watched.created, oldest.created = time.Unix(1, 0), time.Unix(2, 0)
 	watch(t, watched, "")
-	for range maxEmpty - 1 {
-		create(t, h, api.Choice{})
+	for i := range maxEmpty - 2 {
+		unopened := newSession(h) // which is quicker
+		unopened.id = strconv.Itoa(i)
+		h.keep(unopened)
 	}
-	assert.Equal(t, maxEmpty, h.Stats().Open)
+	create(t, h, api.Choice{})
+	assert.Len(t, h.all(), maxEmpty)
+	assert.Equal(t, 2, h.Stats().Open)
 	assert.Nil(t, h.live(oldest.ID()))
 	assert.NotNil(t, h.live(watched.ID()))
 }

@@ -96,11 +96,11 @@ func lookUp(keys ...string) any {
 }
 
 func validate(data []byte, keys ...string) error {
-	pointer := "openapi.json#"
+	pointer := []string{"openapi.json#"}
 	for _, key := range keys {
-		pointer += "/" + strings.NewReplacer("/", "~1", "{", "%7B", "}", "%7D").Replace(key)
+		pointer = append(pointer, strings.NewReplacer("/", "~1", "{", "%7B", "}", "%7D").Replace(key))
 	}
-	schema, err := contract.compiler.Compile(pointer)
+	schema, err := contract.compiler.Compile(strings.Join(pointer, "/"))
 	if err != nil {
 		return err
 	}

@@ -162,11 +162,11 @@ func TestPrometheusReadsTheMetrics(t *testing.T) {
 	values := map[string]float64{}
 	for name, family := range families {
 		for _, m := range family.GetMetric() {
-			key := name
+			key := []string{name}
 			for _, label := range m.GetLabel() {
-				key += " " + label.GetValue()
+				key = append(key, label.GetValue())
 			}
-			values[key] = m.GetCounter().GetValue() + m.GetGauge().GetValue() + float64(m.GetHistogram().GetSampleCount())
+			values[strings.Join(key, " ")] = m.GetCounter().GetValue() + m.GetGauge().GetValue() + float64(m.GetHistogram().GetSampleCount())
 		}
 	}
 	assert.Subset(t, values, map[string]float64{

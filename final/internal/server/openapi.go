@@ -129,10 +129,11 @@ func (s schemas) addEvents() {
 		header, _ := s.fields(reflect.TypeFor[api.Header]())
 		maps.Copy(properties, header)
 		properties["type"] = object{"const": e.Kind()}
-		name := ""
-		for word := range strings.SplitSeq(e.Kind()+"_event", "_") {
-			name += strings.ToUpper(word[:1]) + word[1:]
+		words := strings.Split(e.Kind(), "_")
+		for i, word := range words {
+			words[i] = strings.ToUpper(word[:1]) + word[1:]
 		}
+		name := strings.Join(words, "") + "Event"
 		s[name] = object{"type": "object", "properties": properties, "required": append(required, "type")}
 		kinds, choices = append(kinds, e.Kind()), append(choices, reference(name))
 	}
