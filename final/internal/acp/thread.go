@@ -81,8 +81,8 @@ func (t *thread) openingNotices() []string {
 	for _, line := range notices {
 		fmt.Fprintln(t.editor.config.Log, plain.Text(line))
 	}
-	if s.Provider.Name == config.Practice && s.Backend == "" {
-		return notices // it must never pass for a real model
+	if s.Provider.Name == config.Practice || s.Backend != "" {
+		return notices // the one must not pass for a real model, nor the other for being behind Rung's guards
 	}
 	return notices[:len(notices)-1]
 }
