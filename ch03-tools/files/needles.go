@@ -99,13 +99,17 @@ func fromRarest(text []byte) []byte {
 // That confuses some other bytes too, which only lets a few more lines through.
 func blur(dst, src []byte) []byte {
 	const bit = 0x2020202020202020
-	dst = append(dst[:0], src...)
-	rest := dst
-	for ; len(rest) >= 8; rest = rest[8:] {
-		endian.LittleEndian.PutUint64(rest, endian.LittleEndian.Uint64(rest)|bit)
+	dst = slices.Grow(dst[:0], len(src))[:len(src)]
+	words, i := endian.LittleEndian, 0
+	for ; i+32 <= len(src); i += 32 {
+		to, from := (*[32]byte)(dst[i:]), (*[32]byte)(src[i:])
+		words.PutUint64(to[:], words.Uint64(from[:])|bit)
+		words.PutUint64(to[8:], words.Uint64(from[8:])|bit)
+		words.PutUint64(to[16:], words.Uint64(from[16:])|bit)
+		words.PutUint64(to[24:], words.Uint64(from[24:])|bit)
 	}
-	for i := range rest {
-		rest[i] |= bit & 0xff
+	for ; i < len(src); i++ {
+		dst[i] = src[i] | bit&0xff
 	}
 	return dst
 }
