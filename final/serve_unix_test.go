@@ -163,9 +163,10 @@ func TestServeKeepsTheUsersTokenFromItsOutputAndFromCommands(t *testing.T) {
 		"at least 16 characters":     {"RUNG_SERVE_TOKEN=short", "--max-turns=1", 2},
 		"--max-turns is 1 or more":   {"A=", "--max-turns=0", 2},
 		"a host with no path":        {"A=", "--public-url=https://example.com/rung", 2},
+		"nonesuch":                   {"A=", "--addr=127.0.0.1:0 --backend=nonesuch", 2},
 		"choose another with --addr": {"A=", "--max-turns=1", 1},
 	} {
-		cmd := w.rung("serve", "--addr", strings.TrimPrefix(p.base, "http://"), c.flag)
+		cmd := w.rung(strings.Fields("serve --addr " + strings.TrimPrefix(p.base, "http://") + " " + c.flag)...)
 		cmd.Env = append(cmd.Env[:len(cmd.Env):len(cmd.Env)], c.env)
 		out, _ := cmd.CombinedOutput()
 		assert.Contains(t, string(out), want)

@@ -21,7 +21,6 @@ import (
 	"github.com/rung/rung/ch04-safety/setup"
 	"github.com/rung/rung/ch05-persistence/persist"
 	"github.com/rung/rung/ch06-testing/rig"
-	"github.com/rung/rung/final/internal/conversation"
 	"github.com/rung/rung/final/internal/hub"
 	"github.com/rung/rung/final/internal/server"
 	"github.com/rung/rung/internal/child"
@@ -102,9 +101,6 @@ func (s *serving) run(ctx context.Context) (err error) {
 		return usage(err)
 	}
 	settings, err := setup.Load(ctx, s.input(), nil)
-	if err == nil {
-		err = conversation.CheckDisabled(settings.Disabled)
-	}
 	if err != nil {
 		return usage(err)
 	}
@@ -135,6 +131,9 @@ func (s *serving) run(ctx context.Context) (err error) {
 	sessions := hub.New(hub.Config{
 		Settings: settings, Input: s.input(), Rig: instruments, Extensions: extensions, Store: store, MaxTurns: s.maxTurns, KeepRules: reach.Admin(),
 	})
+	if err := sessions.Check(); err != nil {
+		return errors.Join(usage(err), sessions.Close())
+	}
 	token := cmp.Or(given, rand.Text())
 	web := &http.Server{
 		Handler:           server.New(server.Config{Hub: sessions, Token: token, Reach: reach, Version: version()}),

@@ -173,6 +173,12 @@ func (h *Hub) all() []*Session {
 	return slices.Collect(maps.Values(h.sessions))
 }
 
+// Check returns the reason why no session could begin, such as a back end that is not installed.
+func (h *Hub) Check() error {
+	s := newSession(h)
+	return errors.Join(s.open(), s.letGo())
+}
+
 // Create begins a session, which is stored with its first message.
 func (h *Hub) Create(choice api.Choice) (*Session, error) {
 	if err := h.Ready(); err != nil {
