@@ -5,7 +5,7 @@ import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 
-const require = createRequire(join(process.argv[2], "index.js"));
+const require = createRequire(join(process.argv[2] ?? "", "index.js"));
 const { Client } = require("@modelcontextprotocol/sdk/client/index.js");
 const { StdioClientTransport } = require("@modelcontextprotocol/sdk/client/stdio.js");
 
@@ -14,23 +14,28 @@ const client = new Client({ name: "independent", version: "1" });
 const errors = [];
 client.onerror = (error) => errors.push(error);
 const flags = ["--mode", "edit", "--allow", "run_command(sleep *)", "--deny", "edit_file(locked.txt)"];
-await client.connect(new StdioClientTransport({ command: "rung", args: ["mcp", "serve", ...flags], env: process.env }));
+const env = /** @type {Record<string, string>} */ (process.env);
+await client.connect(new StdioClientTransport({ command: "rung", args: ["mcp", "serve", ...flags], env }));
 
 /**
  * @param {string} name
- * @param {object} args
+ * @param {Record<string, unknown>} args
  * @param {{signal?: AbortSignal}} [options]
  * @returns {Promise<string>} the text, after "error: " if the call failed
  */
 async function call(name, args, options) {
   const { content, isError } = await client.callTool({ name, arguments: args }, undefined, options);
-  return (isError ? "error: " : "") + content.map((part) => part.text).join("\n");
+  return (isError ? "error: " : "") + /** @type {{text: string}[]} */ (content).map((part) => part.text).join("\n");
 }
 
-assert.equal(client.getServerVersion().name, "rung");
+assert.equal(client.getServerVersion()?.name, "rung");
 await client.ping();
 const { tools } = await client.listTools();
-assert.deepEqual(tools.find((tool) => tool.name === "edit_file").inputSchema.required, ["path", "old_text", "new_text"]);
+assert.deepEqual(tools.find((tool) => tool.name === "edit_file")?.inputSchema.required, [
+  "path",
+  "old_text",
+  "new_text",
+]);
 
 assert.equal(await call("read_file", { path: "a.txt" }), "one\n");
 assert.doesNotMatch(await call("edit_file", { path: "a.txt", old_text: "one", new_text: "two" }), /^error/);
@@ -42,7 +47,10 @@ assert.deepEqual(new Set(found.map((text) => text.split("\n")[0])), new Set(["a.
 assert.match(await call("read_file", { file: 1 }), /^error: .*"path" is required/);
 assert.match(await call("read_file", { path: ".env" }), /^error: .*may hold secrets/);
 assert.match(await call("write_file", { path: "locked.txt", content: "" }), /^error: .*denies/);
-assert.match(await call("run_command", { command: "touch c.txt" }), /^error: .*run_command\(touch.*--allow RULE, or --mode MODE/);
+assert.match(
+  await call("run_command", { command: "touch c.txt" }),
+  /^error: .*run_command\(touch.*--allow RULE, or --mode MODE/,
+);
 assert.ok(!existsSync("locked.txt") && !existsSync("c.txt"));
 await assert.rejects(call("no_such_tool", {}));
 assert.deepEqual(errors, []);
