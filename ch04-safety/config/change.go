@@ -2,7 +2,6 @@ package config
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -51,7 +50,7 @@ func (f Folders) SaveProvider(provider, model string) (string, error) {
 
 func (f Folders) save(plan func(user *layer) []Change) error {
 	rows, name := table(f), f.UserFile()
-	return locked(name, func(ctx context.Context) error {
+	return locked(name, func() error {
 		path, err := followLinks(name)
 		if err != nil {
 			return err
@@ -75,13 +74,13 @@ func (f Folders) save(plan func(user *layer) []Change) error {
 		if err != nil || old != nil && bytes.Equal(data, old) && mistake == nil {
 			return err
 		}
-		return replace(ctx, path, data, func(staged string) error {
+		return replace(path, data, mode, func(staged string) error {
 			err := newLayer().readAlone(f, staged)
 			// A file that leaned on the environment or a project may go on doing so.
 			if errors.As(err, new(incomplete)) && errors.As(mistake, new(incomplete)) {
 				err = nil
 			}
-			return errors.Join(err, os.Chmod(staged, mode))
+			return err
 		})
 	})
 }

@@ -59,7 +59,7 @@ func Examine(ctx context.Context, in config.Input) iter.Seq[Finding] {
 			if s.Folders, err = config.Locate(in.Dir, in.Env); err != nil {
 				return
 			}
-		} else if !all(settings(s)...) || s.Backend == "" && !all(Connection(ctx, s)...) || !all(backends(ctx, s, in.Env)...) {
+		} else if !all(settings(s)...) || s.Backend == "" && !all(Connection(ctx, s)...) || !all(extensions(s)...) || !all(backends(ctx, s, in.Env)...) {
 			return
 		}
 		_ = yield(confinement(s)) && yield(store(s.Folders))

@@ -2,24 +2,20 @@ package mcp
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/tailscale/hujson"
 
 	"github.com/rung/rung/ch04-safety/config"
 	"github.com/rung/rung/final/internal/jsonfile"
 	"github.com/rung/rung/internal/dotenv"
+	"github.com/rung/rung/internal/safefile"
 )
-
-const lockWait = 10 * time.Second
 
 // UserFile returns the path of the file that names the user's own servers.
 func UserFile(f config.Folders) string { return filepath.Join(f.Settings, "mcp.json") }
@@ -67,20 +63,12 @@ func SaveEnabled(f config.Folders, path, name string, on bool) error {
 	})
 }
 
-// edit changes a file, or leaves it as it was. The lock keeps two processes
-// from losing each other's change, and the rename lets readers do without it.
+// edit changes a file, or leaves it as it was.
 func edit(f config.Folders, path string, change func(*document) error) error {
-	if err := os.MkdirAll(f.Settings, 0o700); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
-	defer cancel()
-	lock := flock.New(filepath.Join(f.Settings, ".lock"))
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return fmt.Errorf("locking %s: %w", lock.Path(), err)
-	}
-	defer lock.Close()
+	return safefile.Locked(f.Settings, func() error { return editLocked(f, path, change) })
+}
 
+func editLocked(f config.Folders, path string, change func(*document) error) error {
 	target, mode, err := destination(path, path == UserFile(f))
 	if err != nil {
 		return err
@@ -100,7 +88,7 @@ func edit(f config.Folders, path string, change func(*document) error) error {
 		return err
 	}
 	if data := d.tree.Pack(); len(data) <= dotenv.MaxSize {
-		return replaceFile(target, data, mode)
+		return safefile.Replace(target, data, mode, nil)
 	}
 	return fmt.Errorf("%s would pass the limit of 1 MiB for a settings file", path)
 }
@@ -120,17 +108,4 @@ func destination(path string, users bool) (target string, mode fs.FileMode, err 
 		return "", 0, fmt.Errorf("%s is not a regular file; edit what it leads to by hand", path)
 	}
 	return path, info.Mode().Perm(), nil
-}
-
-func replaceFile(path string, data []byte, mode fs.FileMode) error {
-	f, err := os.CreateTemp(filepath.Dir(path), ".saving-*")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(f.Name()) }() // gone already, if all went well
-	_, err = f.Write(data)
-	if err := errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
 }

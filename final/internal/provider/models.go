@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"github.com/rung/rung/ch04-safety/config"
+	"github.com/rung/rung/internal/safefile"
 )
 
 const (
@@ -83,13 +83,6 @@ func writeList(path string, l list) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), "draft-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(f.Name()) }()
-	if err := errors.Join(json.NewEncoder(f).Encode(l), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
+	data, _ := json.Marshal(l) // it holds only text and the present time
+	return safefile.Replace(path, data, 0o600, nil)
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/rung/rung/internal/plain"
+	"github.com/rung/rung/internal/safefile"
 )
 
 // The file's older half is dropped when it outgrows maxHistory bytes.
@@ -93,14 +94,5 @@ func (h *history) trim() error {
 		return err
 	}
 	_, data, _ = bytes.Cut(last(data, maxHistory/2), []byte("\n"))
-	f, err := os.CreateTemp(filepath.Dir(h.path), ".history-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if err := errors.Join(err, f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), h.path)
+	return safefile.Replace(h.path, data, 0o600, nil)
 }
