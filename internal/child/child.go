@@ -25,10 +25,12 @@ type Command struct {
 	Args []string // the program's path, as from [Find], then its arguments
 	Dir  string
 	Env  []string // all of its environment
+	// Linger lets what it leaves running live until Stop, except on Windows.
+	Linger bool
 }
 
 // A Process is a running program to talk to over pipes. When it exits, whatever
-// it left running is ended, so Stdout ends too. Always call Stop.
+// it left running is ended, and Stdout ends too. Always call Stop.
 type Process struct {
 	Stdin  io.WriteCloser
 	Stdout io.ReadCloser
@@ -56,7 +58,7 @@ func Start(c Command) (*Process, error) {
 	}
 	defer outW.Close()
 
-	p := &Process{Stdin: inW, Stdout: outR, done: make(chan struct{})}
+	p := &Process{Stdin: inW, Stdout: output{outR}, done: make(chan struct{})}
 	cmd := exec.Command(c.Args[0], c.Args[1:]...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = c.Dir, append([]string{}, c.Env...), drain
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = inR, outW, &p.stderr
@@ -66,16 +68,50 @@ func Start(c Command) (*Process, error) {
 	}
 	p.PID, p.tree = cmd.Process.Pid, &tree
 	go func() {
-		defer close(p.done)
 		_ = cmd.Wait() // the status is in cmd.ProcessState
 		p.code = ExitCode(cmd.ProcessState)
-		p.withTree(func(t Tree) {
-			t.End()
-			t.Release()
-			p.tree = nil
-		})
+		// Where a read cannot be woken, Stdout ends only with its last writer.
+		if err := outR.SetReadDeadline(time.Now()); err != nil || !c.Linger {
+			p.end()
+		}
+		close(p.done)
+		for p.Lingers() {
+			time.Sleep(time.Second)
+		}
 	}()
 	return p, nil
+}
+
+// output ends with the program, though a daemon that it started may hold the pipe for ever.
+type output struct{ pipe *os.File }
+
+func (o output) Read(p []byte) (int, error) {
+	n, err := o.pipe.Read(p)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return readRest(o.pipe, p)
+	}
+	return n, err
+}
+
+func (o output) Close() error { return o.pipe.Close() }
+
+func (p *Process) end() {
+	p.withTree(func(t Tree) {
+		t.End()
+		t.Release()
+		p.tree = nil
+	})
+}
+
+// Lingers reports, after Wait, whether something that the program started still runs.
+func (p *Process) Lingers() (alive bool) {
+	p.withTree(func(t Tree) {
+		if alive = t.Alive(); !alive {
+			t.Release()
+			p.tree = nil
+		}
+	})
+	return alive
 }
 
 func (p *Process) withTree(f func(Tree)) {
@@ -86,7 +122,7 @@ func (p *Process) withTree(f func(Tree)) {
 	}
 }
 
-// Done is closed when the program and all that it started have ended.
+// Done is closed when the program has ended, and all that it started and may not linger.
 func (p *Process) Done() <-chan struct{} { return p.done }
 
 // Wait waits for Done, and returns the exit status.
@@ -105,9 +141,9 @@ func (p *Process) Stop(patience time.Duration) {
 	select {
 	case <-p.done:
 	case <-time.After(patience):
-		p.withTree(Tree.End)
-		<-p.done
 	}
+	p.end()
+	<-p.done
 	_ = p.Stdout.Close()
 }
 

@@ -32,6 +32,19 @@ func TestOutputOutlastsTheExitAndEndsWithIt(t *testing.T) {
 	assert.Equal(t, strings.Repeat("x", keptStderr-4)+"end", p.Stderr())
 }
 
+func TestWhatLingersHoldsUpNoOutputAndEndsAtStop(t *testing.T) {
+	p, err := Start(Command{Args: FindShell().Args(`sleep 600 & echo out`), Env: []string{"PATH=" + os.Getenv("PATH")}, Linger: true})
+	require.NoError(t, err)
+	defer p.Stop(0)
+	assert.Equal(t, 0, p.Wait())
+	out, err := io.ReadAll(p.Stdout)
+	require.NoError(t, err)
+	assert.Equal(t, "out\n", string(out))
+	assert.True(t, p.Lingers())
+	p.Stop(0)
+	assert.False(t, p.Lingers())
+}
+
 func TestStopAsksFirst(t *testing.T) {
 	polite := start(t, `cat; exit 7`)
 	polite.Stop(time.Hour)

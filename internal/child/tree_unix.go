@@ -3,6 +3,7 @@
 package child
 
 import (
+	"io"
 	"os"
 	"os/exec"
 	"syscall"
@@ -51,4 +52,16 @@ func ExitCode(state *os.ProcessState) int {
 		return 128 + int(status.Signal())
 	}
 	return state.ExitCode()
+}
+
+// readRest reads what a pipe holds already, and takes an empty one as ended.
+func readRest(pipe *os.File, p []byte) (n int, err error) {
+	raw, err := pipe.SyscallConn()
+	if err == nil {
+		err = raw.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), p) }) // it does not block
+	}
+	if n <= 0 && err == nil {
+		return 0, io.EOF
+	}
+	return n, err
 }

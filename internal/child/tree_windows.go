@@ -2,6 +2,7 @@ package child
 
 import (
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"syscall"
@@ -80,3 +81,6 @@ func (t Tree) Release() { _ = windows.CloseHandle(t.job) }
 
 // ExitCode returns the status as a shell would report it.
 func ExitCode(state *os.ProcessState) int { return state.ExitCode() }
+
+// readRest is never reached, since a pipe here takes no deadline.
+func readRest(*os.File, []byte) (int, error) { return 0, io.EOF }
