@@ -23,10 +23,11 @@ func (v verdict) asks() bool { return v.refusal == "" && len(v.concerns) > 0 }
 
 // A concern is one thing about a call that neither the mode nor a rule allows.
 type concern struct {
-	why    string
-	rule   Rule // a narrow rule that would settle it, if there is one
-	mode   Mode // the most careful mode that would, if there is one
-	walled bool // the sandbox would stop it even after a yes
+	why      string
+	rule     Rule // a narrow rule that would settle it, if there is one
+	mode     Mode // the most careful mode that would, if there is one
+	walled   bool // the sandbox would stop it even after a yes
+	insisted bool // it comes of an Opinion, so no other spelling of the call would help
 }
 
 // A judge works out the verdict on one call, under the policy of one moment.
@@ -122,7 +123,7 @@ func (j *judge) host(host string) {
 func (j *judge) undeclared() {
 	j.notInPlan("may change something")
 	if _, ok := j.allow.forTool(j.tool); !ok && j.mode != Full {
-		j.concerns = append(j.concerns, concern{why: j.tool + " does not say what it touches", rule: suggest(j.tool, ""), mode: Full})
+		j.concerns = append(j.concerns, concern{why: "what " + j.tool + " does cannot be checked", rule: suggest(j.tool, ""), mode: Full})
 	}
 }
 

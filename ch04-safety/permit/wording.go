@@ -67,7 +67,10 @@ func nobodyToAsk(concerns []concern) string {
 	if i := slices.IndexFunc(modes, needs); i >= 0 && !needs("") {
 		ways = append(ways, string(modes[i])+" mode")
 	}
-	text := "Not run: it needs the user's approval, and nobody can be asked: " + strings.Join(reasons(concerns), "; ") + "."
+	text := "Not run: it needs the user's approval, and nobody can be asked: " + strings.TrimSuffix(strings.Join(reasons(concerns), "; "), ".") + "."
+	if slices.ContainsFunc(concerns, func(c concern) bool { return c.insisted }) {
+		return text + " Go on with what you can do without it."
+	}
 	if ways == nil {
 		return text + " Write it out plainly, so that it can be checked."
 	}

@@ -24,7 +24,7 @@ const (
 	maxParallel = 8
 
 	// The guard's refusal names the rule or the mode that would do, but not where a client's user writes it.
-	unasked    = "nobody can be asked"
+	remedy     = "The user can allow it with"
 	flagAdvice = "For this server, rules and modes are flags: rung mcp serve --allow RULE, or --mode MODE."
 
 	parseError = `{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"each line must be one JSON-RPC message"}}` + "\n"
@@ -87,7 +87,7 @@ func (h *host) call(ctx context.Context, name, args string) (result llm.Result) 
 	if err != nil && len(result.Parts) == 0 {
 		return llm.Failure("Interrupted, and may have partly run: " + err.Error())
 	}
-	if text := result.Parts.Text(); result.Failed && strings.HasPrefix(text, "Not run:") && strings.Contains(text, unasked) {
+	if text := result.Parts.Text(); result.Failed && strings.HasPrefix(text, "Not run:") && strings.Contains(text, remedy) {
 		return llm.Failure(text + " " + flagAdvice)
 	}
 	return result
