@@ -103,6 +103,8 @@ func (i *item) readFolder(workspace string, total *allowance) error {
 			return errTooMuch
 		case litter && entry.IsDir():
 			return fs.SkipDir
+		case entry.Type()&fs.ModeSymlink != 0:
+			return i.readLink(name, total)
 		case litter, !entry.Type().IsRegular(), permit.IsSecret(filepath.Join(i.Dir, name)):
 			return nil
 		}
@@ -118,6 +120,26 @@ func (i *item) readFolder(workspace string, total *allowance) error {
 		return errors.New("its SKILL.md is not a regular file; link the whole folder instead")
 	}
 	return err
+}
+
+// readLink ties trust to a link, since a program follows it although Rung does
+// not, and to the content of a file that it leads to.
+func (i *item) readLink(name string, total *allowance) error {
+	link := filepath.Join(i.Dir, name)
+	target, err := os.Readlink(link)
+	if err != nil {
+		return err
+	}
+	var data []byte
+	if file, err := filepath.EvalSymlinks(link); err == nil && !permit.IsSecret(file) {
+		data, _ = textfile.Read(filepath.Dir(file), filepath.Base(file), int64(total.bytes)+1) // a folder has none
+	}
+	if len(data) > total.bytes {
+		return errTooMuch
+	}
+	total.bytes -= len(data)
+	i.links = append(i.links, fmt.Sprintf("%q -> %q %x", name, target, sha256.Sum256(data)))
+	return nil
 }
 
 func (b Bundle) names() []string { return slices.Sorted(maps.Keys(b.Files)) }

@@ -22,6 +22,7 @@ type item struct {
 	name string // from the workspace; a folder's ends in a slash
 	text string // of a file
 	Bundle
+	links []string // in its folder, each with what it leads to
 
 	summary, source string // for the user who is asked
 	trusted         bool
@@ -34,6 +35,9 @@ func (i item) digest() string {
 	}
 	for _, name := range i.names() {
 		fmt.Fprintf(sum, "%q %x\n", name, i.Files[name])
+	}
+	for _, link := range i.links {
+		fmt.Fprintln(sum, link)
 	}
 	return fmt.Sprintf("sha256:%x", sum.Sum(nil))
 }

@@ -117,6 +117,22 @@ func TestFilesThatRunProgramsWaitForTrustOneByOne(t *testing.T) {
 	assert.Empty(t, s.Plugins)
 }
 
+func TestTrustCoversALinkAndTheFileThatItLeadsTo(t *testing.T) {
+	m := setup{}.on(t)
+	m.put(".rung/hooks.json", "{}")
+	m.put(".rung/hooks/guard.py", "import json")
+	m.put("scripts/a.py", "one")
+	require.Len(t, m.trusted().load().Project, 1)
+
+	if err := os.Symlink(filepath.FromSlash("../../scripts/a.py"), filepath.Join(m.Workspace, ".rung/hooks/json.py")); err != nil {
+		t.Skip("links cannot be made here:", err)
+	}
+	assert.Empty(t, m.load().Project)
+	require.Len(t, m.trusted().load().Project, 1)
+	m.put("scripts/a.py", "two")
+	assert.Empty(t, m.load().Project)
+}
+
 func TestTrustWorksBesideTheUsersBackEnds(t *testing.T) {
 	m := setup{project: "[backends.theirs]\npath = 'x'"}.on(t)
 	m.put(m.UserFile(), "[backends.mine]\npath = 'y'")
