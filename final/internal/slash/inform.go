@@ -14,13 +14,22 @@ import (
 
 func help(c *call) error {
 	_, warnings := c.registry.load()
-	var lines []string
-	for _, command := range c.registry.commands() {
-		lines = append(lines, fmt.Sprintf("/%-12s %s", command.name, command.summary))
-	}
-	lines = append(lines, "", "@path attaches a file or an image. !command runs in your shell.")
+	lines := append(table(c.registry.commands()), "", "@path attaches a file or an image. !command runs in your shell.")
 	c.screen.Print(strings.Join(append(lines, warnings...), "\n"))
 	return nil
+}
+
+// table gives a long name a line of its own, so that all the summaries start in one column.
+func table(commands []command) (lines []string) {
+	const width = 13
+	for _, c := range commands {
+		name := "/" + c.name
+		if len(name) > width && c.summary != "" {
+			lines, name = append(lines, name), ""
+		}
+		lines = append(lines, strings.TrimRight(fmt.Sprintf("%-*s %s", width, name, c.summary), " "))
+	}
+	return lines
 }
 
 func compactNow(c *call) error { return c.talk.Compact(c.ctx) }
