@@ -22,8 +22,8 @@ const (
 	SessionEnd    Point = "SessionEnd"       // nothing
 )
 
-// A Hook is a function that runs at a point. Hooks run one at a time, and each
-// sees what those before it rewrote. The first to block is the last to run.
+// A Hook is a function that runs at a point. For one event, hooks run one at a time,
+// and each sees what those before it rewrote. The first to block is the last to run.
 type Hook struct {
 	At Point
 	// Match chooses among tools, or at the other points among causes: names

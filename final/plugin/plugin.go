@@ -22,7 +22,8 @@ type Plugin interface {
 	// Name is what messages call the plugin.
 	Name() string
 	// Start is called once, before the settings are read, and the user is
-	// waiting. After an error, Rung runs without the plugin.
+	// waiting. After an error, Rung runs without the plugin. The context ends
+	// when Start returns, so work that goes on needs one that Shutdown cancels.
 	Start(context.Context) (Features, error)
 	// Shutdown is called once before the process exits, if Start succeeded.
 	Shutdown(context.Context) error
@@ -40,7 +41,7 @@ type Features struct {
 
 // A Command is a slash command.
 type Command struct {
-	Name    string // without the slash
+	Name    string // without the slash; one that is taken is left out
 	Usage   string // its argument, such as "[FILE]"; "" if it takes none
 	Summary string // one line, for /help
 	Run     func(ctx context.Context, argument string) (Outcome, error)

@@ -69,6 +69,9 @@ func TestWhatAHookSaysBeforeAWrite(t *testing.T) {
 	for _, c := range []struct{ flags, command, want string }{
 		{"mode=edit", "echo no >&2; exit 2", "refused it: no"},
 		{"mode=edit", "exit 2", "it gave no reason"},
+		{"mode=edit", "echo on stdout; exit 2", "refused it: on stdout"},
+		{"mode=edit", decide("deny") + "; exit 2", "refused it: because"},
+		{"mode=edit", `echo '{"decision":"block","hookSpecificOutput":{"permissionDecision":"allow"}}'`, "refused it"},
 		{"mode=edit", "echo no >&2; exit 1", "Created"},
 		{"mode=edit", "no-such-program", "Created"},
 		{"mode=edit", "echo chatter", "Created"},
@@ -89,6 +92,27 @@ func TestWhatAHookSaysBeforeAWrite(t *testing.T) {
 		assert.Contains(t, f.server.Last().Results()[0], c.want, c)
 		_, err := os.Stat(filepath.Join(f.dir, "a"))
 		assert.Equal(t, c.want == "Created" || c.want == "mind the gap", err == nil, c)
+	}
+}
+
+func TestAGuardReadsTheArgumentsAsTheToolDoes(t *testing.T) {
+	f := hooked(t, "mode=edit", []string{"PreToolUse Write if grep -q 'a&b'; then exit 2; fi"}, llmtest.Call(
+		"write_file", `{"path":"a\u0026b","content":""}`,
+		"write_file", `{"path":"x","content":"\u0061&b"}`,
+		"write_file", `{"path":"y","PATH":"a&b","PATH":null,"content":""}`), llmtest.Say("ok"))
+	f.say("go")
+	for i, want := range []string{"refused it", "refused it", "Created y"} {
+		assert.Contains(t, f.server.Last().Results()[i], want)
+	}
+}
+
+func TestAHookEndsTheTurnFromInsideASubAgent(t *testing.T) {
+	for _, at := range []string{"PreToolUse", "PostToolUse"} {
+		f := hooked(t, "", []string{at + ` LS echo '{"continue":false}'`}, llmtest.Call("agent", `{"task":"look"}`), llmtest.Call("list_dir", `{}`), llmtest.Say("next"))
+		_, err := f.Run(t.Context(), llm.Prompt("go"))
+		assert.ErrorIs(t, err, hooks.ErrStopped)
+		assert.NoError(t, llm.Check(f.Session().Messages()))
+		assert.Equal(t, "next", f.say("again"))
 	}
 }
 

@@ -93,7 +93,10 @@ func (x *Set) addHooks(s *config.Settings) error {
 }
 
 // Close ends every process that the extensions started.
-func (x *Set) Close() error { return errors.Join(x.MCP.Close(), x.Harness.Close()) }
+func (x *Set) Close() error {
+	x.Hooks.Close()
+	return errors.Join(x.MCP.Close(), x.Harness.Close())
+}
 
 // Servers returns the MCP servers that the user, a trusted project and their plugins name.
 func Servers(s *config.Settings) (servers []mcp.Server, warnings []string, err error) {

@@ -2,14 +2,17 @@ package extend
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rung/rung/ch02-loop/event"
 	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch02-loop/llm/wire"
 	"github.com/rung/rung/ch03-tools/tool"
 	"github.com/rung/rung/ch04-safety/config"
 	"github.com/rung/rung/final/internal/contain"
@@ -97,17 +100,21 @@ func (x *Set) Plug(p *Plugins, taken []string) error {
 	return nil
 }
 
-// checkTool keeps out a name for which a provider would refuse every request.
+// checkTool keeps out a tool for which a provider would refuse every request.
 func checkTool(t tool.Tool, taken []string) error {
 	name := t.Spec.Name
 	portable := len(name) > 0 && len(name) <= 64 && !slices.ContainsFunc([]byte(name), func(c byte) bool {
 		return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9') && c != '_' && c != '-'
 	})
+	var schema struct{ Type string }
+	_ = json.Unmarshal(wire.Schema(t.Spec), &schema) // what is not JSON has no type
 	switch {
 	case !portable:
 		return fmt.Errorf("its tool %q is left out: a name is up to 64 letters, digits, _ and -", name)
-	case slices.Contains(taken, name) || len(name) > 5 && name[:5] == "mcp__":
+	case slices.Contains(taken, name) || strings.HasPrefix(name, "mcp__"):
 		return fmt.Errorf("its tool %q is left out: the name is taken", name)
+	case schema.Type != "object":
+		return fmt.Errorf(`its tool %q is left out: a schema is JSON with "type": "object"`, name)
 	}
 	return nil
 }

@@ -33,13 +33,14 @@ func TestBrokenPluginsAreNamedAndCostOnlyThemselves(t *testing.T) {
 		named := func(name string, run func()) tool.Tool {
 			return tool.New(tool.Func[struct{}]{Name: name, Run: func(context.Context, struct{}) (llm.Result, error) { run(); return llm.Success("ran"), nil }})
 		}
+		typo := tool.Tool{Spec: llm.ToolSpec{Name: "typo", Schema: []byte(`{"type": "object",}`)}}
 		hang, crash := func() { time.Sleep(time.Hour) }, func() { panic("oops") }
 		p := StartPlugins(t.Context(), []plugin.Plugin{
 			fake{name: "fails", start: func() (plugin.Features, error) { return plugin.Features{}, errors.New("no licence") }},
 			fake{name: "hangs", start: func() (f plugin.Features, _ error) { hang(); return f, nil }},
 			fake{name: "shaky", shutdown: func() error { hang(); return nil }, start: func() (plugin.Features, error) {
 				return plugin.Features{
-					Tools:     []tool.Tool{named("hang", hang), named("crash", crash), named("fine", func() {}), named("fine", crash), named("grep", crash), named("a.b", crash)},
+					Tools:     []tool.Tool{named("hang", hang), named("crash", crash), named("fine", func() {}), named("fine", crash), named("grep", crash), named("a.b", crash), typo},
 					Commands:  []plugin.Command{{Name: "nothing"}},
 					Providers: []plugin.Provider{{Name: "nil", Open: func(config.Provider, http.RoundTripper) (llm.Model, error) { return nil, nil }}},
 				}, nil
@@ -51,6 +52,7 @@ func TestBrokenPluginsAreNamedAndCostOnlyThemselves(t *testing.T) {
 			"The plugin fails is left out: no licence", "The plugin hangs is left out: it timed out after 10s",
 			`the plugin shaky: its tool "fine" is left out: the name is taken`, `the plugin shaky: its tool "grep" is left out: the name is taken`,
 			`the plugin shaky: its tool "a.b" is left out: a name is up to 64 letters, digits, _ and -`,
+			`the plugin shaky: its tool "typo" is left out: a schema is JSON with "type": "object"`,
 		}, x.Warnings)
 
 		tools := tool.NewSet(x.Tools, tool.Timeout(time.Minute))

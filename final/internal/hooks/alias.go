@@ -14,31 +14,27 @@ type alias struct {
 	arguments map[string]string // theirs, by ours
 }
 
-func aliasOf(tool string) alias {
+// aliases are by Rung's name for the tool.
+func aliases() map[string]alias {
 	type renamed = map[string]string
-	switch tool {
-	case "run_command":
-		return alias{[]string{"Bash"}, renamed{"timeout_seconds": "timeout", "background": "run_in_background", "outside_sandbox": "dangerouslyDisableSandbox"}}
-	case "read_file":
-		return alias{[]string{"Read"}, renamed{"path": "file_path"}}
-	case "write_file":
-		return alias{[]string{"Write"}, renamed{"path": "file_path"}}
-	case "edit_file":
-		return alias{[]string{"Edit"}, renamed{"path": "file_path", "old_text": "old_string", "new_text": "new_string"}}
-	case "list_dir":
-		return alias{names: []string{"LS"}}
-	case "glob":
-		return alias{names: []string{"Glob"}}
-	case "grep":
-		return alias{[]string{"Grep"}, renamed{"include": "glob", "ignore_case": "-i"}}
-	case "web_fetch":
-		return alias{names: []string{"WebFetch"}}
-	case "agent":
-		return alias{[]string{"Agent", "Task"}, renamed{"task": "prompt"}}
-	case "todo":
-		return alias{names: []string{"TodoWrite"}}
-	case "skill":
-		return alias{[]string{"Skill"}, renamed{"name": "skill"}}
+	return map[string]alias{
+		"run_command": {[]string{"Bash"}, renamed{"timeout_seconds": "timeout", "background": "run_in_background", "outside_sandbox": "dangerouslyDisableSandbox"}},
+		"read_file":   {[]string{"Read"}, renamed{"path": "file_path"}},
+		"write_file":  {[]string{"Write"}, renamed{"path": "file_path"}},
+		"edit_file":   {[]string{"Edit"}, renamed{"path": "file_path", "old_text": "old_string", "new_text": "new_string"}},
+		"list_dir":    {names: []string{"LS"}},
+		"glob":        {names: []string{"Glob"}},
+		"grep":        {[]string{"Grep"}, renamed{"include": "glob", "ignore_case": "-i"}},
+		"web_fetch":   {names: []string{"WebFetch"}},
+		"agent":       {[]string{"Agent", "Task"}, renamed{"task": "prompt"}},
+		"todo":        {names: []string{"TodoWrite"}},
+		"skill":       {[]string{"Skill"}, renamed{"name": "skill"}},
+	}
+}
+
+func aliasOf(tool string) alias {
+	if a, ok := aliases()[tool]; ok {
+		return a
 	}
 	return alias{names: []string{tool}}
 }
@@ -56,7 +52,7 @@ func (a alias) theirs(args, workspace string) arguments {
 		}
 		var path string
 		if theirs == "file_path" && json.Unmarshal(value, &path) == nil {
-			value, _ = json.Marshal(files.Abs(workspace, path))
+			value = encode(files.Abs(workspace, path))
 		} else if theirs == "timeout" {
 			value = scale(value, 1000)
 		}

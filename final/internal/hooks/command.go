@@ -30,6 +30,7 @@ type command struct {
 	args   []string // if set, line is a program, and no shell is used
 	event  string   // as hooks.json names it
 	plugin string   // the folder that it came in, or ""
+	left   *leftovers
 }
 
 func (c command) run(ctx context.Context, e plugin.Event) (plugin.Verdict, error) {
@@ -41,7 +42,7 @@ func (c command) run(ctx context.Context, e plugin.Event) (plugin.Verdict, error
 	if err != nil {
 		return plugin.Verdict{}, err
 	}
-	defer p.Stop(0)
+	defer c.left.keep(p)
 	defer context.AfterFunc(ctx, func() { p.Stop(0) })()
 	go func() {
 		_, _ = p.Stdin.Write(encode(c.input(e, w.Dir))) // a hook need not read it
@@ -49,6 +50,7 @@ func (c command) run(ctx context.Context, e plugin.Event) (plugin.Verdict, error
 	}()
 	output, err := io.ReadAll(io.LimitReader(p.Stdout, maxOutput+1))
 	if len(output) > maxOutput {
+		p.Stop(0)
 		return plugin.Verdict{}, fmt.Errorf("it printed over %d MiB", maxOutput>>20)
 	}
 	status := p.Wait()
@@ -58,7 +60,7 @@ func (c command) run(ctx context.Context, e plugin.Event) (plugin.Verdict, error
 	case status == blockingStatus && (e.At == plugin.SessionStart || e.At == plugin.SessionEnd):
 		return plugin.Verdict{Notice: p.Stderr()}, nil
 	case status == blockingStatus:
-		return plugin.Verdict{Block: cmp.Or(p.Stderr(), noReason)}, nil
+		return plugin.Verdict{Block: cmp.Or(p.Stderr(), parseOutput(output, e).Block, text(output), noReason)}, nil
 	case status != 0:
 		return plugin.Verdict{Notice: strings.TrimSpace(fmt.Sprintf("it failed with exit status %d, which blocks nothing. %s", status, plain.Tail(p.Stderr(), 500)))}, nil
 	}
@@ -83,7 +85,7 @@ func (c command) start(w plugin.Workspace) (*child.Process, error) {
 	} else if args[0], err = child.Find(args[0], w.Dir, env); err != nil {
 		return nil, err
 	}
-	return child.Start(child.Command{Args: args, Dir: w.Dir, Env: env})
+	return child.Start(child.Command{Args: args, Dir: w.Dir, Env: env, Linger: true})
 }
 
 func (c command) input(e plugin.Event, workspace string) map[string]any {
@@ -98,10 +100,10 @@ func (c command) input(e plugin.Event, workspace string) map[string]any {
 		alias := aliasOf(e.Call.Name)
 		input := alias.theirs(e.Call.Args, workspace)
 		in["tool_name"], in["rung_tool_name"], in["tool_use_id"], in["tool_input"] = alias.names[0], e.Call.Name, e.Call.ID, input
-		if text := e.Result.Parts.Text(); e.Result.Failed {
-			in["error"] = text
+		if result := e.Result.Parts.Text(); e.Result.Failed {
+			in["error"] = result
 		} else if e.At == plugin.AfterTool {
-			in["tool_response"] = response{Stdout: text, FilePath: input["file_path"], Success: true}
+			in["tool_response"] = response{Stdout: result, FilePath: input["file_path"], Success: true}
 		}
 	case plugin.Prompt:
 		in["prompt"] = e.Text
@@ -131,4 +133,16 @@ func encode(value any) []byte {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value) // it is made of text, and of JSON that has been parsed
 	return data.Bytes()
+}
+
+// canonical spells arguments in the one way that a hook and the tool cannot read
+// differently: each name once, and no letter written as an escape.
+func canonical(args string) string {
+	var value any
+	decoder := json.NewDecoder(strings.NewReader(args))
+	decoder.UseNumber()
+	if !json.Valid([]byte(args)) || decoder.Decode(&value) != nil {
+		return args // it will fail validation
+	}
+	return string(bytes.TrimSpace(encode(value)))
 }

@@ -15,7 +15,10 @@ import (
 	"github.com/rung/rung/internal/plain"
 )
 
-const maxTimeout = 30 * time.Minute
+const (
+	maxTimeout = 30 * time.Minute
+	noIf       = `"if" is not a setting here; take it out, and let the hook look at the arguments`
+)
 
 type file struct {
 	Description string `json:"description"`
@@ -31,6 +34,10 @@ type entry struct {
 	Args     []string `json:"args"`
 	Timeout  float64  `json:"timeout"` // in seconds
 	Priority int      `json:"priority"`
+
+	// Claude Code's alone.
+	If            string `json:"if"`
+	StatusMessage string `json:"statusMessage"`
 }
 
 // AddFile adds the commands of a hooks.json. A slip that would leave a guard
@@ -39,6 +46,10 @@ func (s *Set) AddFile(f jsonfile.File) (warnings []string, err error) {
 	var parsed file
 	if warnings, err = f.Decode(&parsed); err != nil {
 		return nil, err
+	}
+	// Only the last of two lists for one event would count.
+	if i := slices.IndexFunc(warnings, func(w string) bool { return strings.HasSuffix(w, jsonfile.Twice) }); i >= 0 {
+		return nil, errors.New(warnings[i])
 	}
 	if parsed.Hooks == nil && len(warnings) > 0 {
 		return nil, fmt.Errorf(`%s: the events go inside "hooks", as in {"hooks": {"PreToolUse": [...]}}`, f.Name)
@@ -54,9 +65,15 @@ func (s *Set) AddFile(f jsonfile.File) (warnings []string, err error) {
 				err = errors.New(`each item needs "hooks": [{"type": "command", "command": "..."}]`)
 			}
 			for _, e := range group.Hooks {
-				if e.Type != "" && e.Type != "command" {
+				switch {
+				case err != nil:
+				case e.Type != "" && e.Type != "command":
 					warnings = append(warnings, fmt.Sprintf("%s: skipping a hook of the type %q: Rung runs only commands", f.Name, e.Type))
-				} else if err == nil {
+				case e.If != "" && point == plugin.BeforeTool: // it would allow, or refuse, far more than was meant
+					err = errors.New(noIf)
+				case e.If != "":
+					warnings = append(warnings, fmt.Sprintf("%s: skipping a hook for %q: %s", f.Name, name, noIf))
+				default:
 					err = s.addCommand(f, name, plugin.Hook{At: point, Match: group.Matcher}, e)
 				}
 			}
@@ -75,13 +92,18 @@ func (s *Set) addCommand(f jsonfile.File, eventName string, h plugin.Hook, e ent
 	if e.Timeout < 0 {
 		return errors.New(`"timeout" is in seconds, and cannot be negative`)
 	}
+	if m, err := newMatcher(h.Match); err == nil && (h.At == plugin.BeforeTool || h.At == plugin.AfterTool) {
+		if err := m.checkTools(h.Match); err != nil {
+			return err
+		}
+	}
 	h.Priority, h.Timeout = e.Priority, time.Duration(min(e.Timeout, maxTimeout.Seconds())*float64(time.Second))
-	h.Run = command{line: e.Command, args: e.Args, event: eventName, plugin: f.Plugin}.run
+	h.Run = command{line: e.Command, args: e.Args, event: eventName, plugin: f.Plugin, left: &s.left}.run
 	name := "`" + plain.Line(strings.Join(append([]string{e.Command}, e.Args...), " "), 60) + "`"
 	if f.Plugin != "" {
 		name += " of the plugin " + filepath.Base(f.Plugin)
 	}
-	return s.Add(name, h)
+	return s.add(name, eventName, h)
 }
 
 var errForeign = errors.New("Rung has no such event") //nolint:staticcheck // a name

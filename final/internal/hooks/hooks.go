@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -34,17 +33,23 @@ func points() []plugin.Point {
 
 // A Set is hooks in the order that they run. Once it is filled, any number of
 // sessions may use it at once. The zero value is empty.
-type Set struct{ hooks []hook }
+type Set struct {
+	hooks []hook
+	left  leftovers
+}
 
 type hook struct {
 	plugin.Hook
 	name    string
-	matches func(string) bool
+	event   string // as hooks.json names it
+	matches matcher
 }
 
 // Add adds a hook under the name that messages will call it.
-func (s *Set) Add(name string, h plugin.Hook) error {
-	matches, err := matcher(h.Match)
+func (s *Set) Add(name string, h plugin.Hook) error { return s.add(name, string(h.At), h) }
+
+func (s *Set) add(name, eventName string, h plugin.Hook) error {
+	matches, err := newMatcher(h.Match)
 	switch {
 	case err != nil:
 		return err
@@ -53,7 +58,7 @@ func (s *Set) Add(name string, h plugin.Hook) error {
 	case h.Run == nil:
 		return errors.New("a hook has no function to run")
 	}
-	s.hooks = append(s.hooks, hook{h, name, matches})
+	s.hooks = append(s.hooks, hook{h, name, eventName, matches})
 	slices.SortStableFunc(s.hooks, func(a, b hook) int { return cmp.Compare(b.Priority, a.Priority) })
 	return nil
 }
@@ -63,7 +68,7 @@ func (s *Set) Describe() (lines []string) {
 	for _, point := range points() {
 		for _, h := range s.hooks {
 			if h.At == point {
-				lines = append(lines, fmt.Sprintf("%-17s %-14s %s", h.At, cmp.Or(h.Match, "*"), h.name))
+				lines = append(lines, fmt.Sprintf("%-18s %-14s %s", h.event, cmp.Or(h.Match, "*"), h.name))
 			}
 		}
 	}
@@ -72,30 +77,6 @@ func (s *Set) Describe() (lines []string) {
 
 func (s *Set) has(point plugin.Point) bool {
 	return slices.ContainsFunc(s.hooks, func(h hook) bool { return h.At == point })
-}
-
-func matcher(pattern string) (func(string) bool, error) {
-	if pattern == "" || pattern == "*" {
-		return func(string) bool { return true }, nil
-	}
-	if names := strings.FieldsFunc(pattern, func(r rune) bool { return r == '|' || r == ',' || r == ' ' }); !strings.ContainsAny(pattern, `\.+*?()[]{}^$`) {
-		return func(name string) bool { return slices.Contains(names, name) }, nil
-	}
-	re, err := regexp.Compile(pattern)
-	if err != nil {
-		return nil, fmt.Errorf("the matcher %q is neither names parted by | nor a regular expression: %w", pattern, err)
-	}
-	return re.MatchString, nil
-}
-
-func (h hook) wants(e plugin.Event) bool {
-	switch {
-	case h.At != e.At:
-		return false
-	case e.Call.Name != "":
-		return h.matches(e.Call.Name) || slices.ContainsFunc(aliasOf(e.Call.Name).names, h.matches)
-	}
-	return e.Cause == "" || h.matches(e.Cause)
 }
 
 // An outcome is the verdicts at one point, taken together.
@@ -128,7 +109,8 @@ func (s *Set) run(ctx context.Context, e plugin.Event, clean func(string) string
 			o.Rewrite, o.by, o.Opinion.Allow = clean(v.Rewrite), h.name, false // what was allowed is no longer what would run
 			e = rewritten(e, o.Rewrite)
 		}
-		if o.Opinion.Allow = o.Opinion.Allow || v.Opinion.Allow; v.Opinion.Ask != "" {
+		o.Opinion.Allow = o.Opinion.Allow || v.Opinion.Allow
+		if v.Opinion.Ask != "" {
 			o.Opinion.Ask = "the hook " + h.name + " asks: " + bounded(v.Opinion.Ask)
 		}
 		if v.Block != "" || v.Halt != "" {
@@ -168,7 +150,7 @@ func (h hook) ask(ctx context.Context, e plugin.Event) plugin.Verdict {
 func rewritten(e plugin.Event, text string) plugin.Event {
 	switch e.At {
 	case plugin.BeforeTool:
-		e.Call.Args = text
+		e.Call.Args = canonical(text)
 	case plugin.AfterTool:
 		e.Result.Parts = withText(e.Result.Parts, text)
 	case plugin.Prompt:

@@ -85,6 +85,13 @@ func TestMatchers(t *testing.T) {
 	}
 }
 
+func TestAServersNameMatchesItsTools(t *testing.T) {
+	m, err := newMatcher("mcp__git")
+	require.NoError(t, err)
+	assert.True(t, m.takesTool("mcp__git__push"))
+	assert.False(t, m.takesTool("mcp__github__push"))
+}
+
 func TestArgumentsSurviveTheRoundTrip(t *testing.T) {
 	const args = `{"command":"a && b","timeout_seconds":7,"background":true}`
 	bash := aliasOf("run_command")
@@ -95,7 +102,11 @@ func TestArgumentsSurviveTheRoundTrip(t *testing.T) {
 
 func TestASlipThatWouldDropAGuardIsAnError(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"PreToolUse": []}`:                                                          `the events go inside "hooks"`,
+		`{"PreToolUse": []}`:                              `the events go inside "hooks"`,
+		`{"hooks": {"PreToolUse": [], "PreToolUse": []}}`: "is set twice",
+		`{"hooks": {"PreToolUse": [{"matcher": "Edit|bash", "hooks": [{"command": "x"}]}]}}`:        "never matches Bash",
+		`{"hooks": {"PreToolUse": [{"matcher": "Bash(git push:*)", "hooks": [{"command": "x"}]}]}}`: "never matches Bash",
+		`{"hooks": {"PreToolUse": [{"hooks": [{"command": "x", "if": "Bash(ls *)"}]}]}}`:            `"if" is not a setting`,
 		`{"hooks": {"preToolUse": []}}`:                                               `did you mean "PreToolUse"?`,
 		`{"hooks": {"PreToolUse": [{"command": "x"}]}}`:                               `each item needs "hooks"`,
 		`{"hooks": {"PreToolUse": [{"hooks": [{"comand": "x"}]}]}}`:                   `needs a "command"`,
@@ -108,6 +119,11 @@ func TestASlipThatWouldDropAGuardIsAnError(t *testing.T) {
 	warnings, err := new(Set).AddFile(jsonfile.File{Text: `{"hooks": {"Notification": [], "PostCompact": [], "SubagentStop": [], "Stop": [{"hooks": [{"type": "prompt"}]}]}}`})
 	require.NoError(t, err)
 	assert.Len(t, warnings, 4)
+
+	warnings, err = new(Set).AddFile(jsonfile.File{Text: `{"hooks": {"PreToolUse": [
+		{"matcher": "Bash|bash|MultiEdit|Edit(File)?|mcp__fs__(read|write|move)_file", "hooks": [{"command": "x", "statusMessage": "Checking"}]}]}}`})
+	require.NoError(t, err)
+	assert.Empty(t, warnings)
 }
 
 func FuzzOutput(f *testing.F) {

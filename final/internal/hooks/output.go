@@ -1,7 +1,6 @@
 package hooks
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -28,16 +27,20 @@ type output struct {
 	} `json:"hookSpecificOutput"`
 }
 
-func parseOutput(text []byte, e plugin.Event) (v plugin.Verdict) {
-	text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff")))
-	if !bytes.HasPrefix(text, []byte("{")) {
+func text(stdout []byte) string {
+	return strings.TrimSpace(strings.TrimPrefix(strings.ToValidUTF8(string(stdout), "\ufffd"), "\ufeff"))
+}
+
+func parseOutput(stdout []byte, e plugin.Event) (v plugin.Verdict) {
+	printed := text(stdout)
+	if !strings.HasPrefix(printed, "{") {
 		if e.At == plugin.Prompt || e.At == plugin.SessionStart {
-			v.Context = strings.ToValidUTF8(string(text), "\ufffd")
+			v.Context = printed
 		}
 		return v
 	}
 	var out output
-	if err := json.Unmarshal(text, &out); err != nil {
+	if err := json.Unmarshal([]byte(printed), &out); err != nil {
 		return unreadable(e, "its output starts like JSON, but cannot be read: "+err.Error())
 	}
 	s := out.Specific
@@ -46,7 +49,11 @@ func parseOutput(text []byte, e plugin.Event) (v plugin.Verdict) {
 		v.Halt = cmp.Or(out.StopReason, noReason)
 	}
 	reason := cmp.Or(s.PermissionDecisionReason, out.Reason, noReason)
-	switch decision := cmp.Or(s.PermissionDecision, out.Decision); decision {
+	decision := cmp.Or(s.PermissionDecision, out.Decision)
+	if out.Decision == "block" { // of two decisions, the refusal counts
+		decision = out.Decision
+	}
+	switch decision {
 	case "":
 	case "deny", "block":
 		v.Block = reason

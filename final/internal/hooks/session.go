@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -71,7 +72,7 @@ func (s *Session) Runner(next agent.Runner) agent.Runner {
 		if err := s.add(append(s.Notes(ctx), messages[:last]...)); err != nil {
 			return llm.Message{}, err
 		}
-		return s.untilDone(ctx, next, messages[last])
+		return s.untilDone(withHalt(ctx), next, messages[last])
 	})
 }
 
@@ -101,7 +102,7 @@ func (s *Session) untilDone(ctx context.Context, next agent.Runner, prompt llm.M
 // the prompt as the hooks have left it. Its images stay.
 func (s *Session) Prompt(ctx context.Context, prompt llm.Message) ([]llm.Message, error) {
 	o := s.run(ctx, plugin.Event{At: plugin.Prompt, Text: prompt.Text()})
-	if err := o.stopped(o.Block + o.Halt); err != nil {
+	if err := o.stopped(cmp.Or(o.Block, o.Halt)); err != nil {
 		return nil, fmt.Errorf("the prompt was %w", err)
 	}
 	if o.Rewrite != "" {
@@ -155,7 +156,7 @@ func (s *Session) BeforeCompact(ctx context.Context, onDemand bool) error {
 		e.Cause = "manual"
 	}
 	o := s.run(ctx, e)
-	if err := o.stopped(o.Block + o.Halt); err != nil {
+	if err := o.stopped(cmp.Or(o.Block, o.Halt)); err != nil {
 		return fmt.Errorf("the compaction was %w", err)
 	}
 	s.mu.Lock()

@@ -1,7 +1,9 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/rung/rung/ch02-loop/agent"
@@ -16,7 +18,7 @@ import (
 // Before runs the hooks before a tool. It wraps the whole set, so arguments that
 // a hook has rewritten are validated and approved like any others.
 func (s *Session) Before(next agent.Tools) agent.Tools {
-	if !s.set.has(plugin.BeforeTool) {
+	if !s.set.has(plugin.BeforeTool) && !s.set.has(plugin.AfterTool) {
 		return next
 	}
 	return guarded{next, s}
@@ -27,14 +29,43 @@ type guarded struct {
 	session *Session
 }
 
+type haltKey struct{}
+
+// A halt carries a hook's end of the turn out of a sub-agent, whose errors are only results to its parent.
+type halt struct {
+	context.Context
+	set context.CancelCauseFunc
+}
+
+func withHalt(ctx context.Context) context.Context {
+	halted, set := context.WithCancelCause(context.Background())
+	return context.WithValue(ctx, haltKey{}, halt{halted, set})
+}
+
 func (g guarded) Call(ctx context.Context, call llm.Call) (llm.Result, error) {
+	turn, ok := ctx.Value(haltKey{}).(halt)
+	if !ok {
+		return g.call(ctx, call)
+	}
+	if err := context.Cause(turn); err != nil {
+		return llm.Failure("Not run: the turn was " + err.Error()), err
+	}
+	result, err := g.call(ctx, call)
+	if errors.Is(err, ErrStopped) {
+		turn.set(err)
+	}
+	return result, cmp.Or(err, context.Cause(turn))
+}
+
+func (g guarded) call(ctx context.Context, call llm.Call) (llm.Result, error) {
+	call.Args = canonical(call.Args)
 	o := g.session.run(ctx, plugin.Event{At: plugin.BeforeTool, Call: call})
 	if o.Block != "" || o.Halt != "" {
-		return withNote(llm.Failure("Not run: the hook "+o.by+" refused it: "+o.Block+o.Halt), o.Context), o.stopped(o.Halt)
+		return withNote(llm.Failure("Not run: the hook "+o.by+" refused it: "+cmp.Or(o.Block, o.Halt)), o.Context), o.stopped(o.Halt)
 	}
 	var changed string
 	if o.Rewrite != "" {
-		call.Args, changed = o.Rewrite, "hook "+o.by+" changed the arguments to "+plain.Line(o.Rewrite, 500)
+		call.Args, changed = canonical(o.Rewrite), "hook "+o.by+" changed the arguments to "+plain.Line(o.Rewrite, 500)
 		event.Emit(ctx, event.Notice{Text: "The " + changed})
 		changed = "[The " + changed + "]"
 	}

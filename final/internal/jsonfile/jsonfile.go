@@ -23,6 +23,9 @@ import (
 // maxDepth bounds the parser's recursion.
 const maxDepth = 10_000
 
+// Twice ends the message of [File.Decode] about a name that is repeated.
+const Twice = "is set twice; keep one"
+
 // A File is a settings file that has been read, and if need be trusted.
 type File struct {
 	Name string // as messages give it
@@ -40,8 +43,8 @@ func Read(path string) (File, error) {
 	return File{Name: path, Text: text}, err
 }
 
-// Decode fills v, which an empty file leaves alone. For each name that v has no
-// field for, it returns a message, which the caller may take as a warning or an error.
+// Decode fills v, which an empty file leaves alone. For each name that is repeated, or that
+// v has no field for, it returns a message, which the caller may take as a warning or an error.
 func (f File) Decode(v any) (unknown []string, err error) {
 	if strings.TrimSpace(f.Text) == "" {
 		return nil, nil
@@ -126,7 +129,7 @@ func (f File) unknown(value hujson.Value, t reflect.Type) (messages []string) {
 			messages = append(messages, fmt.Sprintf("%s: %q %s", f.position(member.Name.StartOffset), plain.Line(name, 60), what))
 		}
 		if seen[name] {
-			complain("is set twice; keep one")
+			complain(Twice)
 		}
 		seen[name] = true
 		switch field, known := fields[strings.ToLower(name)]; {
