@@ -114,9 +114,9 @@ func TestStreamingEndsAsTheWholeDoes(t *testing.T) {
 // The time for a chunk should not depend on how long the reply is.
 func BenchmarkStreamedChunk(b *testing.B) {
 	const piece = 20
-	for _, repeats := range []int{4, 400} {
+	for _, repeats := range []int{4, 408} {
 		text := strings.Repeat(reply+"\n", repeats)
-		b.Run(fmt.Sprintf("%dKB", len(text)/1000), func(b *testing.B) {
+		b.Run(fmt.Sprintf("%dKB", (len(text)+500)/1000), func(b *testing.B) {
 			for b.Loop() {
 				stream(text, piece)
 			}
