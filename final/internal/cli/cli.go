@@ -2,12 +2,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -67,6 +69,7 @@ func Run(ctx context.Context, p Process) int {
 	root.SetIn(p.In)
 	root.SetOut(p.Out)
 	root.SetErr(p.Err)
+	refuseUnknownShells(root)
 	root.SilenceErrors, root.SilenceUsage = true, true
 
 	// Whatever fails before a command has begun is a mistake in the command line.
@@ -170,10 +173,14 @@ func isTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 
-// version is the module's, which go install and go build stamp into the binary.
+// release is set by the linker, in a build from a checkout, where Go knows no version.
+var release string
+
+// version is otherwise the module's, which go install stamps into the binary.
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version + ", built with " + info.GoVersion
+	var stamped string
+	if info, ok := debug.ReadBuildInfo(); ok {
+		stamped = info.Main.Version
 	}
-	return "unknown"
+	return cmp.Or(release, stamped, "unknown") + ", built with " + runtime.Version()
 }

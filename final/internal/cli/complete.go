@@ -40,3 +40,11 @@ func (v *invocation) completeProvider(*cobra.Command, []string, string) (names [
 func (v *invocation) withoutProvider() (*config.Settings, error) {
 	return config.Load(config.Input{Dir: v.dir, Env: v.Env, Flags: map[string][]string{"provider": {config.Practice}}})
 }
+
+// refuseUnknownShells keeps cobra from printing its help, with status 0, into a file of completions.
+func refuseUnknownShells(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	if cmd, _, err := root.Find([]string{"completion"}); err == nil {
+		cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	}
+}

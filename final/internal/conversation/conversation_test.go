@@ -194,3 +194,9 @@ func TestCompose(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestAChangeOfModelCannotLiftTheLimitOnCost(t *testing.T) {
+	f := open(t, "provider=practice max-cost=1")
+	assert.ErrorContains(t, f.SetModel("ollama", ""), "max_cost is set, but the price")
+	assert.Equal(t, "practice", f.Status().Provider)
+}

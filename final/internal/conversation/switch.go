@@ -2,12 +2,14 @@ package conversation
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"maps"
 	"time"
 
 	"github.com/rung/rung/ch04-safety/config"
 	"github.com/rung/rung/ch04-safety/permit"
+	"github.com/rung/rung/ch04-safety/setup"
 	"github.com/rung/rung/ch05-persistence/persist"
 	"github.com/rung/rung/ch05-persistence/session"
 )
@@ -53,7 +55,7 @@ func (c *Conversation) SetModel(provider, model string) error {
 	if model != "" {
 		in.Flags["model"] = []string{model}
 	}
-	s, err := config.Load(in)
+	s, err := load(in)
 	if err != nil {
 		return err
 	}
@@ -70,7 +72,12 @@ func (c *Conversation) SetModel(provider, model string) error {
 
 // SettingsFor returns the settings that SetModel would give for a provider.
 func (c *Conversation) SettingsFor(provider string) (*config.Settings, error) {
-	return config.Load(c.inputFor(provider))
+	return load(c.inputFor(provider))
+}
+
+// load checks all that the start did, or a model with no price would lift max_cost.
+func load(in config.Input) (*config.Settings, error) {
+	return setup.Load(context.Background(), in, nil)
 }
 
 // SetMode loads the settings again first, since a project's URL that was fine in ask mode needs trust above it.
