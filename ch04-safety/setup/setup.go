@@ -8,14 +8,9 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
-	"github.com/rung/rung/ch01-map/practice"
-	"github.com/rung/rung/ch02-loop/llm"
-	"github.com/rung/rung/ch02-loop/llm/chat"
-	"github.com/rung/rung/ch04-safety/budget"
 	"github.com/rung/rung/ch04-safety/config"
 	"github.com/rung/rung/ch04-safety/permit"
 )
@@ -81,49 +76,4 @@ func Notices(s *config.Settings) []string {
 		lines = append(lines, s.Ignored.Error())
 	}
 	return append(lines, s.Provider.Notice)
-}
-
-// Transport returns the way to every provider, the practice model included,
-// for a caller to wrap and hand to [Model].
-func Transport() http.RoundTripper { return new(transport) }
-
-type transport struct{ practice practice.Model }
-
-func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	if strings.HasPrefix(req.URL.String(), t.practice.BaseURL()) {
-		return t.practice.RoundTrip(req)
-	}
-	return http.DefaultTransport.RoundTrip(req)
-}
-
-// Model returns the bare adapter for the provider.
-func Model(s *config.Settings, transport http.RoundTripper) (llm.Model, error) {
-	p := s.Provider
-	c := chat.Config{
-		Provider: p.Name, BaseURL: p.BaseURL, APIKey: p.Key.Reveal(), Model: p.Model,
-		Effort: p.Effort, Headers: p.Headers, Extra: p.Extra, Silence: s.Silence, Transport: transport,
-	}
-	switch p.Name {
-	case config.Practice:
-		c.BaseURL = new(practice.Model).BaseURL()
-	case "custom":
-		c.Provider = "" // two bare URLs are two providers, so go by the host
-	}
-	return chat.New(c)
-}
-
-// Limits returns the limits on a turn.
-func Limits(s *config.Settings) budget.Limits {
-	return budget.Limits{Steps: s.MaxSteps, Tokens: s.MaxTokens, Cost: s.MaxCost, Time: s.MaxTime}
-}
-
-// Price returns the model's price, or nil if it is not known.
-func Price(s *config.Settings) budget.Price {
-	p := s.Provider.Price
-	if p == nil {
-		return nil
-	}
-	return func(u llm.Usage) float64 {
-		return (float64(max(u.Input-u.Cached, 0))*p.Input + float64(u.Cached)*p.Cached + float64(u.Output)*p.Output) / 1e6
-	}
 }

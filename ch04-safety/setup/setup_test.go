@@ -2,6 +2,7 @@ package setup_test
 
 import (
 	"context"
+	"net/http"
 	"os"
 	"path/filepath"
 	"testing"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/rung/rung/ch02-loop/agent"
 	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch02-loop/llm/chat"
 	"github.com/rung/rung/ch03-tools/tool"
 	"github.com/rung/rung/ch04-safety/config"
 	"github.com/rung/rung/ch04-safety/permit"
@@ -32,6 +34,24 @@ func answering(answer string, asked *[]string) permit.Prompt {
 		*asked = append(*asked, question)
 		return answer, nil
 	}
+}
+
+func TestModelIsTheProgramsOwnOrSpeaksChat(t *testing.T) {
+	own := new(chat.Model)
+	in := project(t, "README.md", "", "ANTHROPIC_API_KEY="+key)
+	in.Adapters = []config.Adapter{{Name: "own", Model: "m", Open: func(config.Provider, http.RoundTripper) (llm.Model, error) { return own, nil }}}
+	open := func(provider string) (llm.Model, error) {
+		in.Flags = map[string][]string{"provider": {provider}}
+		s, err := config.Load(in)
+		require.NoError(t, err)
+		return setup.Model(s, nil)
+	}
+
+	model, err := open("own")
+	require.NoError(t, err)
+	assert.Same(t, own, model)
+	_, err = open("anthropic")
+	assert.ErrorContains(t, err, `anthropic uses the API "messages"`)
 }
 
 func TestTrustIsAskedForUntilItIsGiven(t *testing.T) {

@@ -6,31 +6,15 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net/http"
 	"sync/atomic"
-	"time"
 
 	"github.com/rung/rung/ch02-loop/event"
 	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/ch02-loop/llm/wire"
 )
 
-// Config says which model to talk to. Only BaseURL is required.
-type Config struct {
-	BaseURL string // such as https://api.deepseek.com
-	APIKey  string
-	Model   string
-	// Provider marks opaque data as this provider's. The default is BaseURL's host.
-	Provider string
-
-	Effort  string            // reasoning_effort
-	Headers map[string]string // added to each request
-	Extra   map[string]any    // more fields for the request body
-	// Silence is the longest wait for the next byte. The default is 5 minutes.
-	// A whole reply has no limit, since a healthy one can take longer than any.
-	Silence   time.Duration
-	Transport http.RoundTripper // the default is http.DefaultTransport
-}
+// Config says which model to talk to. It is the same for every API.
+type Config = wire.Config
 
 // A Model is safe for concurrent use. Its requests share one pool of connections.
 type Model struct {
@@ -41,7 +25,7 @@ type Model struct {
 
 // New returns a Model. It contacts nothing.
 func New(c Config) (*Model, error) {
-	client, err := wire.New(wire.Chat, wire.Config(c))
+	client, err := wire.New(wire.Chat, c)
 	if err != nil {
 		return nil, err
 	}

@@ -33,18 +33,21 @@ const (
 	Messages  API = "messages"  // Anthropic's
 )
 
-// Config says which model to talk to. Its fields are those of chat.Config.
+// Config says which model to talk to. Only BaseURL is required.
 type Config struct {
-	BaseURL  string
-	APIKey   string
-	Model    string
+	BaseURL string // such as https://api.deepseek.com
+	APIKey  string
+	Model   string
+	// Provider marks opaque data as this provider's. The default is BaseURL's host.
 	Provider string
 
-	Effort    string
-	Headers   map[string]string
-	Extra     map[string]any
+	Effort  string            // how hard the model should think, in the provider's own words
+	Headers map[string]string // added to each request
+	Extra   map[string]any    // more fields for the request body
+	// Silence is the longest wait for the next byte. The default is 5 minutes.
+	// A whole reply has no limit, since a healthy one can take longer than any.
 	Silence   time.Duration
-	Transport http.RoundTripper
+	Transport http.RoundTripper // the default is http.DefaultTransport
 }
 
 // A Client reaches one model over one API. It is safe for concurrent use.

@@ -3,16 +3,14 @@
 package provider
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 
-	"github.com/rung/rung/ch01-map/practice"
 	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/ch02-loop/llm/chat"
-	"github.com/rung/rung/ch02-loop/llm/wire"
 	"github.com/rung/rung/ch04-safety/config"
+	"github.com/rung/rung/ch04-safety/setup"
 	"github.com/rung/rung/final/internal/provider/messages"
 	"github.com/rung/rung/final/internal/provider/responses"
 )
@@ -26,8 +24,8 @@ type adapter interface {
 // New returns the model that the settings name. It contacts nothing.
 // A nil transport is http.DefaultTransport.
 func New(s *config.Settings, transport http.RoundTripper) (llm.Model, error) {
-	if own, ok := s.Adapter(); ok {
-		return own.Open(s.Provider, cmp.Or(transport, http.DefaultTransport))
+	if _, own := s.Adapter(); own {
+		return setup.Model(s, transport)
 	}
 	model, err := open(s, transport)
 	if err != nil {
@@ -37,24 +35,14 @@ func New(s *config.Settings, transport http.RoundTripper) (llm.Model, error) {
 }
 
 func open(s *config.Settings, transport http.RoundTripper) (adapter, error) {
-	p := s.Provider
-	c := wire.Config{
-		Provider: p.Name, BaseURL: p.BaseURL, APIKey: p.Key.Reveal(), Model: p.Model,
-		Effort: p.Effort, Headers: p.Headers, Extra: p.Extra, Silence: s.Silence, Transport: transport,
-	}
-	switch p.Name {
-	case config.Practice:
-		c.BaseURL = new(practice.Model).BaseURL()
-	case "custom":
-		c.Provider = "" // two bare URLs are two providers, so go by the host
-	}
-	switch p.API {
+	c := setup.Connection(s, transport)
+	switch s.Provider.API {
 	case "chat", "":
-		return chat.New(chat.Config(c))
+		return chat.New(c)
 	case "responses":
 		return responses.New(c)
 	case "messages":
 		return messages.New(c)
 	}
-	return nil, fmt.Errorf("this version of Rung does not speak the API %q", p.API)
+	return nil, fmt.Errorf("this version of Rung does not speak the API %q", s.Provider.API)
 }
