@@ -18,8 +18,8 @@ type Change struct {
 	// those. Nil or "" removes the setting. The items that a list already has
 	// keep their places, and new ones follow.
 	Value any
-	// Comment leaves a removed setting in the file, as a comment.
-	Comment bool
+	// CommentOut leaves a removed setting in the file, as a comment.
+	CommentOut bool
 }
 
 // Save makes all of the changes or none. The rest of the file stays as the user
@@ -37,11 +37,11 @@ func (f Folders) SaveProvider(provider, model string) (string, error) {
 		changes := []Change{{Name: "provider", Value: provider}, {Name: "model", Value: model}}
 		newProvider := provider != "" && !strings.EqualFold(provider, user.top["provider"].text())
 		if newProvider { // its key must not go to the old one's URL
-			changes = append(changes, Change{Name: "base_url", Comment: true})
+			changes = append(changes, Change{Name: "base_url", CommentOut: true})
 		}
 		if old := user.top["model"]; newProvider || old.set() && old.text() != model {
 			for _, name := range []string{"effort", "context_window", "price"} {
-				changes = append(changes, Change{Name: name, Comment: true})
+				changes = append(changes, Change{Name: name, CommentOut: true})
 			}
 		}
 		return changes
@@ -140,7 +140,7 @@ func (c Change) apply(d *draft, rows []*setting) error {
 			return err
 		}
 		if c.Name == "" && c.Value == nil {
-			d.remove([]string{"providers", provider}, c.Comment)
+			d.remove([]string{"providers", provider}, c.CommentOut)
 			return nil
 		}
 		path, at = []string{"providers", provider, c.Name}, inProvider
@@ -150,10 +150,10 @@ func (c Change) apply(d *draft, rows []*setting) error {
 		return source{name: c.Name}.mistake("there is no such setting%s", suggest(c.Name, names(rows, at)))
 	}
 	if at == atTop && len(path) > 1 {
-		d.remove([]string{c.Name}, c.Comment) // the whole name in one pair of quotes is a second spelling
+		d.remove([]string{c.Name}, c.CommentOut) // the whole name in one pair of quotes is a second spelling
 	}
 	if c.Value == nil || c.Value == "" {
-		d.remove(path, c.Comment)
+		d.remove(path, c.CommentOut)
 		return nil
 	}
 

@@ -30,7 +30,7 @@ func someChanges() []Change {
 			Change{Provider: provider})
 	}
 	for _, c := range slices.Clone(changes) {
-		changes = append(changes, Change{Provider: c.Provider, Name: c.Name}, Change{Provider: c.Provider, Name: c.Name, Comment: true})
+		changes = append(changes, Change{Provider: c.Provider, Name: c.Name}, Change{Provider: c.Provider, Name: c.Name, CommentOut: true})
 	}
 	return changes
 }

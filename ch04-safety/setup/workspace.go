@@ -68,8 +68,8 @@ func Confine(s *config.Settings, o Options) *Workspace {
 // Tools returns the seven tools for one agent, which has read nothing yet.
 func (w *Workspace) Tools() []tool.Tool { return append(files.Tools(w.Files), shell.Tool(w.Shell)) }
 
-// Backend names the sandbox's back end. It is "none" if none works, and "" until one has been needed.
-func (w *Workspace) Backend() string {
+// SandboxBackend names what confines commands. It is "none" if none works, and "" until one has been needed.
+func (w *Workspace) SandboxBackend() string {
 	name, _ := w.backend.Load().(string)
 	return name
 }

@@ -37,7 +37,7 @@ type Config struct {
 // Without a Session, each call is a turn of its own.
 type Turn struct {
 	Session string
-	Prompt  int64 // the id of the message that began the turn; later ones are greater
+	Prompt  int // the id of the message that began the turn; later ones are greater
 }
 
 // A Keeper records and takes back the changes in one workspace. It is safe for

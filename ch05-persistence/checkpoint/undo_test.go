@@ -153,7 +153,7 @@ func TestRewind(t *testing.T) {
 	r := newRig(t, nil)
 	for _, turn := range []Turn{{"s", 1}, {"s", 5}, {"other", 6}, {"s", 9}} {
 		r.now = turn
-		r.command(func() { r.put(turn.Session, strings.Repeat("x", int(turn.Prompt))) })
+		r.command(func() { r.put(turn.Session, strings.Repeat("x", turn.Prompt)) })
 	}
 	r.command(func() { r.put("new", "") })
 	full := r.tree()

@@ -95,7 +95,7 @@ func Watch(s *config.Settings, log *session.Session, readOnly func(tool.Effect) 
 		if log.PromptID() == 0 {
 			return checkpoint.Turn{} // no prompt joins these calls, so each is undone alone
 		}
-		return checkpoint.Turn{Session: log.ID(), Prompt: int64(log.PromptID())}
+		return checkpoint.Turn{Session: log.ID(), Prompt: log.PromptID()}
 	}
 	return checkpoint.New(c)
 }

@@ -16,8 +16,8 @@ type Mark struct {
 	ElapsedMS int64 `json:"elapsed_ms,omitempty"` // how long a result's call took
 
 	// These say that the turn ended badly after this message.
-	Code    string `json:"code,omitempty"`
-	Error   string `json:"error,omitempty"`
+	Code    string `json:"code,omitempty"`    // the kind of failure, as the front end names it
+	Error   string `json:"error,omitempty"`   // in words
 	Partial string `json:"partial,omitempty"` // the text of the reply that was cut short
 }
 

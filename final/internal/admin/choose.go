@@ -66,7 +66,7 @@ func (a *Admin) saveChoice(s survey, name, model string) error {
 			changes = append(changes, config.Change{Provider: name, Name: "model", Value: model})
 			if len(mine) > 0 {
 				for _, field := range []string{"effort", "context_window", "price"} { // they were about the model beside them
-					changes = append(changes, config.Change{Provider: name, Name: field, Comment: true})
+					changes = append(changes, config.Change{Provider: name, Name: field, CommentOut: true})
 				}
 			}
 		}

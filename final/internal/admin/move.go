@@ -39,7 +39,7 @@ func (s survey) move(name, url string, hasNewKey bool) ([]config.Change, error) 
 	}
 	for _, field := range []string{"headers", "extra", "key_variable"} {
 		ours := field == "key_variable" && strings.HasPrefix(said.named(field).text(), freshPrefix(name))
-		changes = append(changes, config.Change{Provider: name, Name: field, Comment: !ours})
+		changes = append(changes, config.Change{Provider: name, Name: field, CommentOut: !ours})
 	}
 	switch {
 	case url == presetURL:

@@ -61,7 +61,7 @@ func (s *sessions) rewind(ctx context.Context, args []string) error {
 	if err := s.checkWholeTurns(log, id); err != nil {
 		return err
 	}
-	folders, from := s.folders, checkpoint.Turn{Session: log.ID(), Prompt: int64(id)}
+	folders, from := s.folders, checkpoint.Turn{Session: log.ID(), Prompt: id}
 	folders.Workspace = log.Workspace()
 
 	files := s.files

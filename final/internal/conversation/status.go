@@ -49,7 +49,7 @@ func (c *Conversation) Status() front.Status {
 	}
 	status := front.Status{
 		Workspace: s.Folders.Workspace, Session: l.log.ID(), Provider: s.Provider.Name, Model: s.Provider.Model,
-		Mode: c.kit.workspace.Guard.Mode(), Sandbox: c.kit.workspace.Backend(), Used: m.used, Window: m.window, Cost: m.cost,
+		Mode: c.kit.workspace.Guard.Mode(), Sandbox: c.kit.workspace.SandboxBackend(), Used: m.used, Window: m.window, Cost: m.cost,
 	}
 	if l.relay != nil {
 		other := l.relay.state.Load()

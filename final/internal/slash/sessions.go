@@ -108,7 +108,7 @@ func rewind(c *call) error {
 	at, _ := strconv.Atoi(choice)
 	prompt := entries[at]
 
-	from, restore := checkpoint.Turn{Session: log.ID(), Prompt: int64(prompt.ID)}, "no"
+	from, restore := checkpoint.Turn{Session: log.ID(), Prompt: prompt.ID}, "no"
 	preview, err := c.talk.Keeper().Preview(c.ctx, from)
 	if err == nil {
 		c.screen.Print(preview.String())
