@@ -21,8 +21,13 @@ func (st *Store) Fork(id string, at int) (*Session, error) {
 		}
 		fork = st.Create(info.Workspace, system)
 		fork.parent = info.ID
-		events, err = log.through(at)
-		return err
+		if events, err = log.through(at); err != nil {
+			return err
+		}
+		if c, _ := log.choice(); c != (Choice{}) { // a fork is the way out of damage, so it does without a damaged one
+			events = append(events, choiceEvent(c))
+		}
+		return nil
 	})
 	if err != nil {
 		return nil, err
@@ -85,7 +90,7 @@ func (s *Session) fill(events []event, title string) (*Session, error) {
 
 // take applies an event from elsewhere to the history, if it may come next.
 func (s *Session) take(e event) (err error) {
-	if e.kind == used || e.kind == marked {
+	if e.kind == used || e.kind == marked || e.kind == chose {
 		return nil
 	}
 	if len(s.history.waiting) > 0 && (e.kind != added || isNotResult(e.messages[0].Role)) {

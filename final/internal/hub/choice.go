@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rung/rung/ch04-safety/permit"
+	"github.com/rung/rung/ch05-persistence/session"
 	"github.com/rung/rung/final/internal/api"
 )
 
@@ -19,6 +20,34 @@ func (h *Hub) checkMode(mode permit.Mode) error {
 		return nil
 	}
 	return api.Errorf(api.ModeNotAllowed, "the mode %s is wider than the server's, which is %s; restart it with --mode %[1]s", mode, h.config.Settings.Mode)
+}
+
+// recall reads the choice that is stored, which may be from a server with a wider mode.
+func (s *Session) recall() error {
+	if !s.stored.Load() {
+		return nil
+	}
+	c, err := s.store().Choice(s.id)
+	if err != nil {
+		return err
+	}
+	if c.Mode != "" && s.hub.checkMode(permit.Mode(c.Mode)) != nil {
+		c.Mode = string(s.hub.config.Settings.Mode)
+	}
+	s.choice, s.saved = api.Choice(c), api.Choice(c)
+	return nil
+}
+
+// remember stores the choice, so that neither a restart nor idleness widens the session's mode.
+func (s *Session) remember() error {
+	if s.choice == s.saved {
+		return nil
+	}
+	err := s.talk.Session().Choose(session.Choice(s.choice))
+	if err == nil {
+		s.saved = s.choice
+	}
+	return err
 }
 
 // choose gives talk the session's choice, as changed. What fails stays as it was.

@@ -8,6 +8,8 @@ import (
 
 	"github.com/rung/rung/ch02-loop/event"
 	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/ch04-safety/config"
+	"github.com/rung/rung/ch04-safety/permit"
 	"github.com/rung/rung/final/internal/api"
 	"github.com/rung/rung/final/internal/front"
 	"github.com/rung/rung/final/internal/slash"
@@ -55,11 +57,11 @@ func (s *Session) Command(ctx context.Context, c api.Command) (out api.Outcome, 
 		return out, err
 	}
 	before, _ := s.Describe()
-	status := s.talk.Status()
+	mode, settings := s.talk.Status().Mode, s.talk.Settings()
 	defer func() {
 		s.control.Lock()
 		defer s.control.Unlock()
-		if refused := s.endCommand(status, before); refused != nil {
+		if refused := s.endCommand(mode, settings, before); refused != nil {
 			out, err = api.Outcome{}, refused
 		}
 	}()
@@ -89,19 +91,20 @@ func (s *Session) beginCommand(cancel context.CancelCauseFunc) error {
 }
 
 // endCommand looks at what the command did, and not at what it is called, so no command can widen the mode.
-func (s *Session) endCommand(before front.Status, described api.Session) (refused error) {
+func (s *Session) endCommand(mode permit.Mode, settings *config.Settings, described api.Session) (refused error) {
 	defer s.endWork()
 	after := s.talk.Status()
-	if after.Mode != before.Mode {
+	if after.Mode != mode {
 		if refused = s.hub.checkMode(after.Mode); refused != nil {
-			s.talk.Workspace().Guard.SetMode(before.Mode)
+			s.talk.Workspace().Guard.SetMode(mode)
 		} else {
 			s.choice.Mode, s.applied.Mode = string(after.Mode), string(after.Mode)
 		}
 	}
-	if after.Provider != before.Provider || after.Model != before.Model {
+	if s.talk.Settings() != settings { // even a choice of the default model is a choice
 		s.keepModel()
 	}
+	refused = errors.Join(refused, s.remember())
 	s.publishStatus()
 	if now, err := s.Describe(); err == nil && now.Messages != described.Messages {
 		return errors.Join(refused, s.startOver())

@@ -46,9 +46,6 @@ func (s *Session) Fork(at int) (*Session, error) {
 	fork := newSession(s.hub)
 	fork.id = log.ID()
 	fork.stored.Store(true)
-	s.control.Lock()
-	fork.choice = s.choice
-	s.control.Unlock()
 	if err := log.Close(); err != nil {
 		return nil, err
 	}

@@ -166,7 +166,7 @@ func TestWhatNobodyUsesIsForgotten(t *testing.T) {
 		assert.Empty(t, used.stream.frames)
 
 		pass(forgetAfter)
-		assert.Equal(t, []*Session{chosen}, h.all(), "forgetting it would widen its mode")
+		assert.Empty(t, h.all())
 		_, err := h.Session(empty.ID())
 		assert.Equal(t, api.NotFound, h.Explain(err).Code)
 		again, err := h.Session(used.ID())
@@ -176,6 +176,10 @@ func TestWhatNobodyUsesIsForgotten(t *testing.T) {
 		status, _ := again.Status()
 		assert.Equal(t, "ask", status.Mode)
 		say(t, again, "hello")
+		again, err = h.Session(chosen.ID())
+		require.NoError(t, err)
+		status, _ = again.Status()
+		assert.Equal(t, "plan", status.Mode)
 	})
 }
 

@@ -151,7 +151,7 @@ func (s *Session) sweep() {
 	if idle >= replayFor {
 		s.stream.reset()
 	}
-	if idle >= forgetAfter && (s.choice == api.Choice{} || !s.stored.Load()) {
+	if idle >= forgetAfter {
 		s.forgetIfUnwanted(time.Minute)
 	}
 }

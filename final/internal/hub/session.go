@@ -28,7 +28,8 @@ type Session struct {
 	control         sync.Mutex
 	talk            *conversation.Conversation // nil when let go
 	generation      int                        // of talk's settings
-	choice, applied api.Choice                 // the client's, and the part that talk has
+	choice          api.Choice                 // the client's
+	applied, saved  api.Choice                 // the parts of it that talk and the store have
 	work            *work                      // nil when idle
 	seen            time.Time                  // when the stored session was updated, as far as the stream knows
 	worked, watched time.Time
@@ -66,7 +67,7 @@ func (s *Session) prepare(change api.Choice) error {
 		return err
 	}
 	defer s.publishStatus()
-	return s.choose(change)
+	return errors.Join(s.choose(change), s.remember())
 }
 
 // acquire is prepare for work that needs no model.
@@ -83,6 +84,11 @@ func (s *Session) open() error {
 	generation := s.hub.currentGeneration()
 	if s.talk != nil && s.generation == generation {
 		return nil
+	}
+	if s.talk == nil {
+		if err := s.recall(); err != nil {
+			return err
+		}
 	}
 	settings, input, err := s.hub.load()
 	if err != nil {
@@ -194,6 +200,9 @@ func (s *Session) refresh() error {
 // publishStatus needs control, or to be called by the running work.
 func (s *Session) publishStatus() {
 	status := s.talk.Status()
+	if s.choice.Provider != s.applied.Provider { // its own has gone, and no other answers unasked
+		status.Provider, status.Model = s.choice.Provider, s.choice.Model
+	}
 	s.stream.setStatus(api.Status{
 		Workspace: status.Workspace, Provider: status.Provider, Model: status.Model, Mode: string(status.Mode),
 		Sandbox: status.Sandbox, Used: status.Used, Window: status.Window, Cost: status.Cost,

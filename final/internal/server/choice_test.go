@@ -83,6 +83,38 @@ func TestEachSessionKeepsItsOwnModelAndModeThroughAReload(t *testing.T) {
 	assert.Equal(t, "done", must[api.Turn](ts, "POST", a+"/messages", object{"text": "hello", "provider": "practice", "wait": true}).State)
 }
 
+func TestASessionsModelAndModeOutlastTheServer(t *testing.T) {
+	other := llmtest.NewServer(t, llmtest.Say("one"), llmtest.Call("write_file", writeA), llmtest.Say("refused"))
+	service := "[providers.other]\nbase_url = \"" + other.URL + "\"\nmodel = \"small\"\n"
+	ts := startServer(t, setupOptions{flags: "mode=full", homeFiles: map[string]string{"config.toml": service}})
+	restart := func(flags string) {
+		ts.stop()
+		ts = startServer(t, setupOptions{flags: flags, dir: ts.dir, home: ts.home})
+	}
+	chosen := "/api/sessions/" + must[api.Session](ts, "POST", "/api/sessions", api.Choice{Provider: "other", Model: "large", Mode: "plan"}).ID
+	commanded, wide := ts.create(), ts.create()
+	for _, s := range []string{chosen, commanded, wide} {
+		ts.say(s, "hello")
+	}
+	ts.command(commanded, "/mode ask")
+	must[api.Session](ts, "PATCH", wide, api.Choice{Mode: "auto"})
+
+	restart("mode=edit")
+	assert.Equal(t, "refused", ts.say(chosen, "write").Text)
+	assert.Contains(t, string(other.Last().Body), `"model":"large"`)
+	assert.NoFileExists(t, filepath.Join(ts.dir, "a.txt"))
+	assert.Equal(t, "ask", ts.statusOf(commanded).Mode)
+	assert.Equal(t, "edit", ts.statusOf(wide).Mode, "no wider than this server's")
+
+	ts.writeHome("config.toml", "")
+	restart("mode=edit")
+	assert.Equal(t, "other", ts.statusOf(chosen).Provider, "the status names no model that would not answer")
+	ts.fails(api.BadSettings, "POST", chosen+"/messages", object{"text": "private"})
+	ts.command(chosen, "/model practice practice")
+	assert.Equal(t, "done", ts.say(chosen, "hello").State)
+	assert.Equal(t, "plan", ts.statusOf(chosen).Mode)
+}
+
 func TestAlwaysSavesARuleAndSoNeedsAdmin(t *testing.T) {
 	ask := func(ts *testServer) (string, *testStream, permit.Asked) {
 		s := ts.create()
