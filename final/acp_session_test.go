@@ -143,7 +143,7 @@ func TestACPAttachments(t *testing.T) {
 	e := acpStart(t, w, nil)
 	id := e.open(w.dir)
 	for why, block := range map[string]any{
-		"leave out the @": link(secret), "leave it out": embed(secret, "PASSWORD=1"), "not PNG": image("AAAA"), "is empty": " ",
+		"leave out the @": link(secret), "leave it out": embed(secret, "PASSWORD=1"), "not a PNG": image("AAAA"), "is empty": " ",
 		"no audio": acpObject{"type": "audio", "mimeType": "audio/wav", "data": ""}, "10 MiB": strings.Repeat("x", 10<<20),
 	} {
 		assert.Contains(t, e.reply(e.prompt(id, block)).Error.Message, why)

@@ -3,18 +3,15 @@ package acp
 import (
 	"encoding/base64"
 	"fmt"
-	"net/http"
 	"net/url"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/final/internal/front"
 )
-
-const maxImage = 5 << 20 // the least that a provider allows
 
 // read turns a prompt into the line that a user would have typed, and the parts that came with it.
 func (t *thread) read(blocks []sdk.ContentBlock) (text string, attached llm.Parts, err error) {
@@ -115,15 +112,10 @@ func localFile(uri string) (path, lines string) {
 	return filepath.FromSlash(path), lines
 }
 
-// decodeImage goes by the bytes, since a provider refuses a type that does not match them, and would for the rest of the session.
 func decodeImage(name, encoded string) (llm.Image, error) {
-	data, err := base64.StdEncoding.DecodeString(encoded)
-	image := llm.Image{MediaType: http.DetectContentType(data), Data: data}
-	switch {
-	case err != nil || !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, image.MediaType):
-		return image, invalid("%s cannot be attached: it is not PNG, JPEG, GIF or WebP in base64", name)
-	case len(data) > maxImage:
-		return image, invalid("%s is over the limit of 5 MiB; scale it down", name)
+	image, err := front.ReadImage(name, base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded)))
+	if err != nil {
+		return image, invalid("%v", err)
 	}
 	return image, nil
 }

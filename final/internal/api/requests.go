@@ -26,8 +26,8 @@ type Prompt struct {
 
 // An Upload is an image for a prompt.
 type Upload struct {
-	MediaType string `json:"media_type" enum:"image/png,image/jpeg,image/gif,image/webp"`
-	Data      []byte `json:"data" doc:"5 MiB at most."`
+	MediaType string `json:"media_type,omitempty" doc:"A hint. The server goes by the bytes."`
+	Data      []byte `json:"data" doc:"PNG, JPEG, GIF or WebP, of 5 MiB at most."`
 }
 
 // Options say how to take a turn.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -16,13 +15,11 @@ import (
 	"github.com/rung/rung/ch03-tools/shell"
 	"github.com/rung/rung/ch03-tools/tool"
 	"github.com/rung/rung/ch04-safety/setup"
+	"github.com/rung/rung/final/internal/front"
 	"github.com/rung/rung/internal/plain"
 )
 
-const (
-	maxImage       = 5 << 20 // the least that a provider allows
-	maxAttachments = 20
-)
+const maxAttachments = 20
 
 const mention = `(?:^|[\s(，。：])@(?:"([^"]+)"|([^\s，。；：！？]+))`
 
@@ -49,7 +46,7 @@ func (c *Conversation) Compose(text string) (llm.Message, error) {
 		rel, _ := filepath.Rel(dir, path)
 		switch {
 		case slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(filepath.Ext(path))) && info.Mode().IsRegular():
-			image, err := readImage(name, path, info.Size())
+			image, err := readImage(name, path)
 			if err != nil {
 				return prompt, err
 			}
@@ -72,16 +69,13 @@ func locate(dir, written string) (name, path string, info os.FileInfo) {
 	return "", "", nil
 }
 
-func readImage(name, path string, size int64) (llm.Image, error) {
-	if size > maxImage {
-		return llm.Image{}, fmt.Errorf("%s is over the limit of 5 MiB for an image; scale it down", name)
+func readImage(name, path string) (llm.Image, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return llm.Image{}, err
 	}
-	data, err := os.ReadFile(path)
-	kind := http.DetectContentType(data)
-	if err == nil && !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
-		err = fmt.Errorf("%s is not a PNG, JPEG, GIF or WebP image", name)
-	}
-	return llm.Image{MediaType: kind, Data: data}, err
+	defer file.Close()
+	return front.ReadImage(name, file)
 }
 
 // attach gives the model what it would have read itself, with the same limits.

@@ -1,19 +1,19 @@
 package hub
 
 import (
-	"net/http"
+	"bytes"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/final/internal/api"
+	"github.com/rung/rung/final/internal/front"
 	"github.com/rung/rung/final/internal/mcp"
 )
 
-const (
-	maxImage  = 5 << 20 // the least that a provider allows
-	maxImages = 20
-)
+const maxImages = 20
 
 // Send begins a turn.
 func (s *Session) Send(in api.Send) (*Turn, error) {
@@ -84,13 +84,13 @@ func (s *Session) compose(in api.Prompt) (prompt llm.Message, err error) {
 		prompt.Parts = nil // providers refuse an empty text
 	}
 	for i, upload := range in.Images {
-		switch kind := http.DetectContentType(upload.Data); {
-		case len(upload.Data) > maxImage:
-			return prompt, api.Errorf(api.TooLarge, "image %d is over the limit of 5 MiB; scale it down", i+1)
-		case !IsImage(kind):
-			return prompt, api.Errorf(api.BadRequest, "image %d is not a PNG, JPEG, GIF or WebP image", i+1)
-		case !slices.ContainsFunc(imagesOf(prompt), func(had llm.Image) bool { return slices.Equal(had.Data, upload.Data) }):
-			prompt.Parts = append(prompt.Parts, llm.Image{MediaType: kind, Data: upload.Data})
+		switch image, err := front.ReadImage(fmt.Sprint("image ", i+1), bytes.NewReader(upload.Data)); {
+		case errors.Is(err, front.ErrLargeImage):
+			return prompt, api.Errorf(api.TooLarge, "%v", err)
+		case err != nil:
+			return prompt, api.Errorf(api.BadRequest, "%v", err)
+		case !slices.ContainsFunc(imagesOf(prompt), func(had llm.Image) bool { return bytes.Equal(had.Data, image.Data) }):
+			prompt.Parts = append(prompt.Parts, image)
 		}
 	}
 	return prompt, nil
@@ -104,11 +104,6 @@ func (h *Hub) checkServers(names []string) error {
 		}
 	}
 	return nil
-}
-
-// IsImage reports whether a media type is one that models take, and in which no script can hide.
-func IsImage(mediaType string) bool {
-	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType)
 }
 
 // typed returns a prompt without its attachments.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rung/rung/ch05-persistence/session"
 	"github.com/rung/rung/final/internal/api"
+	"github.com/rung/rung/final/internal/front"
 	"github.com/rung/rung/final/internal/hub"
 )
 
@@ -87,7 +88,7 @@ func image(w http.ResponseWriter, r *http.Request, live *hub.Session) error {
 	if err != nil {
 		return err
 	}
-	if !hub.IsImage(picture.MediaType) { // a tool may call anything an image, HTML and SVG too
+	if !front.IsImage(picture.MediaType) { // a tool may call anything an image, HTML and SVG too
 		picture.MediaType = "application/octet-stream"
 	}
 	write(w, http.StatusOK, picture.MediaType, picture.Data)

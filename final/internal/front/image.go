@@ -1,0 +1,37 @@
+package front
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+
+	"github.com/rung/rung/ch02-loop/llm"
+)
+
+const maxImage = 5 << 20 // the least that a provider allows
+
+// ErrLargeImage is why [ReadImage] refuses an image that a provider would.
+var ErrLargeImage = errors.New("over the limit of 5 MiB for an image; scale it down")
+
+// ReadImage reads an image for a prompt. It goes by the bytes, since a provider
+// refuses a type that does not match them, and would for the rest of the session.
+func ReadImage(name string, r io.Reader) (llm.Image, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxImage+1))
+	kind := http.DetectContentType(data)
+	switch {
+	case err != nil:
+		return llm.Image{}, fmt.Errorf("%s cannot be read: %w", name, err)
+	case len(data) > maxImage:
+		return llm.Image{}, fmt.Errorf("%s is %w", name, ErrLargeImage)
+	case !IsImage(kind):
+		return llm.Image{}, fmt.Errorf("%s is not a PNG, JPEG, GIF or WebP image", name)
+	}
+	return llm.Image{MediaType: kind, Data: data}, nil
+}
+
+// IsImage reports whether a media type is one that models take, and in which no script can hide.
+func IsImage(mediaType string) bool {
+	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType)
+}
