@@ -78,10 +78,10 @@ func find(text, old, replacement string, all bool) ([]int, error) {
 		return nil, errors.New("it is not UTF-8 and its encoding is not known, so an edit can hold only ASCII. Convert it with iconv, if the user agrees")
 	}
 	step := 1 // "aa" is in "aaa" twice, so that is ambiguous too
-	if all {
-		step = len(old)
-	}
 	var matches []int
+	if all {
+		step, matches = len(old), make([]int, 0, strings.Count(text, old)) // millions, in a large file
+	}
 	for from := 0; all || len(matches) <= maxListed; {
 		i := strings.Index(text[from:], old)
 		if i < 0 {

@@ -15,6 +15,8 @@ import (
 const (
 	maxListed = 10 // line numbers in the report of an ambiguous edit
 	maxQuoted = 20 // lines compared and quoted for one that did not match
+
+	maxCompared = 1_000_000 // lines in a file; each costs memory and time
 )
 
 func ambiguous(text string, matches []int, count int) error {
@@ -32,6 +34,9 @@ func ambiguous(text string, matches []int, count int) error {
 // notFound quotes the lines most like old, so that the model can copy them
 // without reading the file again. It never edits them on a guess.
 func notFound(text, old string) error {
+	if strings.Count(text, "\n") > maxCompared {
+		return errors.New(`"old_text" is not in it. Find the place with grep, and read it again`)
+	}
 	lines := strings.Split(text, "\n")
 	wanted := strings.Split(strings.Trim(old, "\n"), "\n")
 	wanted = wanted[:min(len(wanted), maxQuoted, len(lines))]

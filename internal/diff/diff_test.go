@@ -28,3 +28,14 @@ func TestUnified(t *testing.T) {
 	assert.Equal(t, "--- a\n+++ b\n@@ -1,1 +1,2 @@\n x\n+x\n", Unified("a", "b", "x\n", "x\nx\n"))
 	assert.Empty(t, Unified("a", "b", "x", "x"))
 }
+
+func TestChangesFarApartInALongFile(t *testing.T) {
+	var lines []string
+	for n := range 2*window + 10 {
+		lines = append(lines, fmt.Sprintln(n+1))
+	}
+	before := strings.Join(lines, "")
+	lines[0], lines[2*window+9] = "first\n", "last\n"
+	assert.Equal(t, "--- a\n+++ b\n@@ -1,4 +1,4 @@\n-1\n+first\n 2\n 3\n 4\n@@ -200007,4 +200007,4 @@\n 200007\n 200008\n 200009\n-200010\n+last\n",
+		Unified("a", "b", before, strings.Join(lines, "")))
+}
