@@ -91,7 +91,8 @@ func (c *chat) oneTurn(ctx context.Context, events *jsonl.Writer) (answer llm.Me
 func (c *chat) report(ctx context.Context, events *jsonl.Writer, progress *console.Console, cancel func()) context.Context {
 	if c.json {
 		ctx = event.Listen(ctx, func(e event.Envelope) {
-			if events.Event(e) != nil {
+			if err := events.Event(e); err != nil && ctx.Err() == nil {
+				fmt.Fprintln(c.Err, "rung:", err)
 				cancel() // nobody is reading
 			}
 		})
