@@ -1,0 +1,201 @@
+//go:build linux
+
+package stress
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rung/rung/ch02-loop/llm/llmtest"
+	"github.com/rung/rung/final/rung"
+)
+
+const (
+	kib = 1 << 10
+	mib = 1 << 20
+
+	// hung is far longer than anything here takes, even on a loaded machine.
+	hung = 3 * time.Minute
+)
+
+// TestMain runs the real main when this binary is started under the name rung.
+func TestMain(m *testing.M) {
+	if os.Args[0] != "rung" {
+		os.Exit(m.Run())
+	}
+	// RLIMIT_DATA counts writable memory, and not the address space that Go only reserves.
+	if limit, err := strconv.ParseUint(os.Getenv("MEMORY_CAP"), 10, 64); err == nil && !raceDetector() {
+		if err := syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: limit, Max: limit}); err != nil {
+			panic(err)
+		}
+	}
+	rung.Main()
+}
+
+// raceDetector reports whether memory is mostly the detector's, and says nothing of Rung.
+func raceDetector() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+// A world is the folders in which rung runs, and the server that it talks to.
+type world struct {
+	t               *testing.T
+	dir, home, temp string
+	url             string
+	memory          int
+
+	program string
+	user    *syscall.Credential // nil for our own
+}
+
+func newWorld(t *testing.T) *world {
+	program, err := os.Executable()
+	require.NoError(t, err)
+	return &world{t: t, dir: realTempDir(t), home: realTempDir(t), temp: realTempDir(t), memory: 256 * mib, program: program}
+}
+
+func realTempDir(t *testing.T) string {
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	require.NoError(t, err)
+	return dir
+}
+
+// script gives the next runs a provider with these replies.
+func (w *world) script(replies ...llmtest.Reply) *llmtest.Server {
+	server := llmtest.NewServer(w.t, replies...)
+	w.url = server.URL
+	return server
+}
+
+func (w *world) env() []string {
+	return []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + w.home, "RUNG_HOME=" + w.home, "TMPDIR=" + w.temp, "RUNG_BACKEND_PATH=" + w.temp,
+		"RUNG_BASE_URL=" + w.url, "RUNG_MODEL=scripted", "RUNG_API_KEY=sk-made-up-0123456789",
+		"MEMORY_CAP=" + strconv.Itoa(w.memory), "GOMAXPROCS=2", "GORACE=atexit_sleep_ms=0", // each thread's stack counts toward the cap
+	}
+}
+
+func (w *world) command(args ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(w.t.Context(), hung)
+	w.t.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, w.program, args...)
+	cmd.Args[0], cmd.Dir, cmd.Env, cmd.SysProcAttr = "rung", w.dir, w.env(), &syscall.SysProcAttr{Credential: w.user}
+	return cmd
+}
+
+type outcome struct {
+	status      int
+	out, errors string
+}
+
+func (w *world) run(args ...string) outcome { return w.finish(w.command(args...)) }
+
+// finish runs cmd, which must end by itself and without a crash.
+func (w *world) finish(cmd *exec.Cmd) outcome {
+	w.t.Helper()
+	var stdout, stderr bytes.Buffer
+	if cmd.Stderr = &stderr; cmd.Stdout == nil {
+		cmd.Stdout = &stdout
+	}
+	require.NoError(w.t, cmd.Start())
+	_ = cmd.Wait() // the status is in ProcessState
+	o := outcome{cmd.ProcessState.ExitCode(), stdout.String(), start(stderr.String())}
+	if o.status != 0 {
+		w.t.Logf("rung %.60q: %v\n%s", cmd.Args[1:], cmd.ProcessState, o.errors)
+	}
+	require.NotContains(w.t, o.errors, "goroutine ", "it crashed")
+	require.NotEqual(w.t, -1, o.status, "it hung, or died of a signal")
+	return o
+}
+
+// start keeps a failure's report short.
+func start(text string) string { return text[:min(len(text), 3000)] }
+
+// ok returns the stdout of a run that must succeed.
+func (w *world) ok(args ...string) string {
+	w.t.Helper()
+	o := w.run(args...)
+	require.Zero(w.t, o.status, o.errors)
+	return o.out
+}
+
+func (o outcome) failed(t *testing.T, status int, message string) {
+	t.Helper()
+	assert.Equal(t, status, o.status)
+	assert.Regexp(t, message, o.errors)
+}
+
+// call has the model make one call in full mode, and returns what it is told.
+func (w *world) call(tool string, args object) string {
+	w.t.Helper()
+	return w.callIn("full", tool, args)
+}
+
+func (w *world) callIn(mode, tool string, args object) string {
+	w.t.Helper()
+	server := w.script(llmtest.Call(tool, encode(args)), llmtest.Say("done"))
+	require.Equal(w.t, "done\n", w.ok("--mode", mode, "-p", "go"))
+	return server.Last().Results()[0]
+}
+
+// goesOn shows that the latest session is whole: a strict server accepts it, and it has these words.
+func (w *world) goesOn(words ...string) {
+	w.t.Helper()
+	server := w.script(llmtest.Say("still here"))
+	require.Equal(w.t, "still here\n", w.ok("--continue", "-p", "go on"))
+	for _, word := range words {
+		assert.True(w.t, bytes.Contains(server.Last().Body, []byte(word)), "%q is lost", word)
+	}
+}
+
+func (w *world) sessions() (ids []string) {
+	var list []struct{ ID string }
+	require.NoError(w.t, json.Unmarshal([]byte(w.ok("sessions", "list", "--json")), &list))
+	for _, s := range list {
+		ids = append(ids, s.ID)
+	}
+	return ids
+}
+
+func (w *world) put(name, content string) { put(w.t, filepath.Join(w.dir, name), content) }
+
+func (w *world) get(name string) string {
+	data, err := os.ReadFile(filepath.Join(w.dir, name))
+	require.NoError(w.t, err)
+	return string(data)
+}
+
+func put(t *testing.T, path, content string) {
+	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	require.NoError(t, os.WriteFile(path, []byte(content), 0o644))
+}
+
+func names(t *testing.T, dir string) (found []string) {
+	entries, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	for _, entry := range entries {
+		found = append(found, entry.Name())
+	}
+	return found
+}
+
+type object = map[string]any
+
+func encode(v any) string {
+	data, _ := json.Marshal(v)
+	return string(data)
+}
