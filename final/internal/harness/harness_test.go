@@ -91,7 +91,7 @@ func TestPatternsAndTriggers(t *testing.T) {
 }
 
 func TestAMissingServerGivesOneHint(t *testing.T) {
-	r := newRig(t, options{env: []string{"PATH="}})
+	r := newRig(t, options{env: []string{"PATH=" + t.TempDir()}})
 	r.put("old.css", "")
 	r.read("old.css")
 	for _, name := range []string{"a.go", "b.go", "a.vue"} {
