@@ -123,7 +123,7 @@ func (j *judge) host(host string) {
 func (j *judge) undeclared() {
 	j.notInPlan("may change something")
 	if _, ok := j.allow.forTool(j.tool); !ok && j.mode != Full {
-		j.concerns = append(j.concerns, concern{why: "what " + j.tool + " does cannot be checked", rule: suggest(j.tool, ""), mode: Full})
+		j.concerns = append(j.concerns, concern{why: "Rung cannot tell what " + j.tool + " would do", rule: suggest(j.tool, ""), mode: Full})
 	}
 }
 
