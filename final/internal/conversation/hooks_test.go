@@ -144,6 +144,17 @@ func TestAHookCanEndTheTurn(t *testing.T) {
 	assert.NoError(t, llm.Check(f.Session().Messages()))
 }
 
+func TestASessionThatAHookKeptFromStartingStartsAgain(t *testing.T) {
+	f := hooked(t, "", []string{`SessionStart * cat ready 2>/dev/null || echo '{"continue":false}'`}, llmtest.Say("ok"))
+	for range 2 {
+		_, err := f.Run(t.Context(), llm.Prompt("go"))
+		require.ErrorIs(t, err, hooks.ErrStopped)
+	}
+	f.put("ready", "the database is up")
+	f.say("go")
+	assert.Contains(t, f.sent(), "the database is up")
+}
+
 func TestPromptsAreBlockedRewrittenAndGivenContext(t *testing.T) {
 	var f fixture
 	f = hooked(t, "", []string{

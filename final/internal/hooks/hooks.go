@@ -65,10 +65,14 @@ func (s *Set) add(name, eventName string, h plugin.Hook) error {
 
 // Describe returns a line for each hook.
 func (s *Set) Describe() (lines []string) {
+	width := 1
+	for _, h := range s.hooks {
+		width = max(width, len(h.Match))
+	}
 	for _, point := range points() {
 		for _, h := range s.hooks {
 			if h.At == point {
-				lines = append(lines, fmt.Sprintf("%-18s %-14s %s", h.event, cmp.Or(h.Match, "*"), h.name))
+				lines = append(lines, fmt.Sprintf("%-18s  %-*s  %s", h.event, width, cmp.Or(h.Match, "*"), h.name))
 			}
 		}
 	}

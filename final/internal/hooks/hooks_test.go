@@ -47,7 +47,7 @@ func TestABrokenHookIsNamedAndOnlyAGuardBlocks(t *testing.T) {
 		},
 		"timed out after 1m0s": func(context.Context, plugin.Event) (plugin.Verdict, error) {
 			time.Sleep(time.Hour) // deaf to its context
-			return plugin.Verdict{}, nil
+			return plugin.Verdict{Block: "too late"}, nil
 		},
 	} {
 		synctest.Test(t, func(t *testing.T) {
@@ -72,6 +72,19 @@ func TestACommandThatHangsIsEnded(t *testing.T) {
 	require.NoError(t, err)
 	o, _ := fire(t.Context(), &s, plugin.Event{At: plugin.BeforeTool, Call: llm.Call{Name: "grep"}})
 	assert.Equal(t, "it could not check the call: it timed out after 50ms", o.Block)
+}
+
+func TestAnInterruptIsNotBlamedOnTheHook(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	var s Set
+	require.NoError(t, s.Add("mine", plugin.Hook{At: plugin.BeforeTool, Run: func(ctx context.Context, _ plugin.Event) (plugin.Verdict, error) {
+		interrupt()
+		return plugin.Verdict{}, ctx.Err()
+	}}))
+	result, err := s.For(func() State { return State{} }).Before(nil).Call(ctx, llm.Call{Name: "grep"})
+	assert.ErrorIs(t, err, context.Canceled)
+	assert.Equal(t, llm.Failure("Not run: the turn ended before the hooks answered."), result)
 }
 
 func TestMatchers(t *testing.T) {

@@ -129,7 +129,10 @@ func (s *Session) begin(ctx context.Context) error {
 		cause = "resume"
 	}
 	o := s.run(ctx, plugin.Event{At: plugin.SessionStart, Cause: cause})
-	if err := o.stopped(o.Halt); err != nil {
+	if err := cmp.Or(context.Cause(ctx), o.stopped(o.Halt)); err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.started = "" // so that the next prompt neither gets past the hook nor goes without its context
 		return err
 	}
 	return s.add(notes(o.Context))

@@ -60,6 +60,9 @@ func (g guarded) Call(ctx context.Context, call llm.Call) (llm.Result, error) {
 func (g guarded) call(ctx context.Context, call llm.Call) (llm.Result, error) {
 	call.Args = canonical(call.Args)
 	o := g.session.run(ctx, plugin.Event{At: plugin.BeforeTool, Call: call})
+	if ctx.Err() != nil {
+		return llm.Failure("Not run: the turn ended before the hooks answered."), context.Cause(ctx)
+	}
 	if o.Block != "" || o.Halt != "" {
 		return withNote(llm.Failure("Not run: the hook "+o.by+" refused it: "+cmp.Or(o.Block, o.Halt)), o.Context), o.stopped(o.Halt)
 	}
