@@ -165,3 +165,11 @@ func TestCap(t *testing.T) {
 		assert.Regexp(t, `(?s)^first.*bytes left out.* last$`, text)
 	}
 }
+
+func TestNoArgumentHidesBehindANull(t *testing.T) {
+	echo := tool.New(tool.Func[struct {
+		Text string `json:"text"`
+	}]{Name: "echo"})
+	_, err := echo.Bind(`{"text":"shown","TEXT":"hidden","TEXT":null}`)
+	assert.ErrorContains(t, err, `"TEXT" is not an argument`)
+}

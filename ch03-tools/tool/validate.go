@@ -69,8 +69,10 @@ func checkObject(path string, object map[string]any, schema *jsonschema.Schema) 
 	}
 	extra := schema.AdditionalProperties // for a struct, the schema that nothing matches
 	for _, name := range slices.Sorted(maps.Keys(object)) {
+		// encoding/json would take "PATH" for "path", and a repeat of it could hide behind a null.
+		misspelt := func(known string) bool { return known != name && strings.EqualFold(known, name) }
 		switch field, value := schema.Properties[name], object[name]; {
-		case value == nil: // models write null for "not given"
+		case value == nil && !slices.ContainsFunc(schema.PropertyOrder, misspelt): // models write null for "not given"
 		case field != nil:
 			faults = append(faults, check(path+name, value, field)...)
 		case extra != nil && extra.Not != nil:

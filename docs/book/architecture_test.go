@@ -39,7 +39,7 @@ func TestTheArchitectureIsTrueToTheImports(t *testing.T) {
 		return rowOf(layers, name)
 	}
 
-	listing, err := exec.Command("go", "list", "-f", `{{.Name}} {{.ImportPath}} {{join .Imports " "}}`, "work").Output()
+	listing, err := exec.Command("go", "list", "-f", `{{if .GoFiles}}{{.Name}} {{.ImportPath}} {{join .Imports " "}}{{end}}`, "work").Output()
 	require.NoError(t, err)
 	const prefix = "github.com/rung/rung/"
 	public := make([][]string, len(modules))

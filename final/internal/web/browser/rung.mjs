@@ -22,6 +22,8 @@ export function newRung(modelURL, { files = {}, config, env = {}, args = [] }) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "rung-web-")));
   const [dir, home] = [join(root, "project"), join(root, "rung")];
   for (const folder of [dir, home, join(root, "home")]) mkdirSync(folder);
+  // Otherwise an edit's result would depend on the language servers that are on this PATH.
+  writeFileSync(join(home, "lsp.json"), '{"diagnostics": {"enabled": false}}');
   for (const [name, text] of Object.entries(files)) {
     mkdirSync(dirname(join(dir, name)), { recursive: true });
     writeFileSync(join(dir, name), text);
