@@ -5,6 +5,8 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -118,5 +120,67 @@ func TestARealFailureIsPassedOn(t *testing.T) {
 		} else if !errors.Is(err, l.down) {
 			t.Fatalf("Expected the error of the transport below, and got %v. A made-up fault must not hide a real one.", err)
 		}
+	}
+}
+
+// A trialProvider calls its function, and answers. It is safe for concurrent use.
+type trialProvider func()
+
+func (p trialProvider) RoundTrip(*http.Request) (*http.Response, error) {
+	p()
+	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: io.NopCloser(strings.NewReader("123456789"))}, nil
+}
+
+// trialCrowd sends n requests from each of several goroutines, and counts the spoiled ones.
+func trialCrowd(t *testing.T, spoiled http.RoundTripper, goroutines, n int) (refused, broken int64) {
+	var refusals, breaks atomic.Int64
+	var crowd sync.WaitGroup
+	for range goroutines {
+		crowd.Go(func() {
+			req, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://model.invalid", nil)
+			for range n {
+				resp, err := spoiled.RoundTrip(req)
+				if err != nil || resp == nil || resp.Body == nil {
+					t.Errorf("Expected a response with a body, and got %v and the error %v.", resp, err)
+					return
+				}
+				if _, err := io.Copy(io.Discard, resp.Body); resp.StatusCode == http.StatusServiceUnavailable {
+					refusals.Add(1)
+				} else if err != nil {
+					breaks.Add(1)
+				}
+				_ = resp.Body.Close()
+			}
+		})
+	}
+	crowd.Wait()
+	return refusals.Load(), breaks.Load()
+}
+
+func TestNoRequestWaitsForAnother(t *testing.T) {
+	patience.Limit(t, 20*time.Second)
+	var arrived atomic.Int64
+	both := make(chan struct{})
+	trialCrowd(t, Spoil(trialProvider(func() {
+		if arrived.Add(1) == 2 {
+			close(both)
+		}
+		select {
+		case <-both:
+		case <-time.After(5 * time.Second):
+			t.Error("Expected a second request to reach the provider while the first waited for its answer. " +
+				"With a lock held that long, sub-agents would take turns, and hide the bugs that you are looking for.")
+		}
+	}), 0, 1), 2, 1)
+}
+
+func TestACrowdGetsTheSameFaults(t *testing.T) {
+	patience.Limit(t, 20*time.Second)
+	const goroutines, n = 8, 20_000
+	wantRefused, wantBroken := trialCrowd(t, Spoil(trialProvider(func() {}), 0.5, 7), 1, goroutines*n)
+	refused, broken := trialCrowd(t, Spoil(trialProvider(func() {}), 0.5, 7), goroutines, n)
+	if refused != wantRefused || broken != wantBroken {
+		t.Fatalf("One by one, %d requests were refused and %d broken off. From %d goroutines, expected the same, and got %d and %d. "+
+			"A generator is not safe for concurrent use.", wantRefused, wantBroken, goroutines, refused, broken)
 	}
 }
