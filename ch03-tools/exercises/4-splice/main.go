@@ -9,6 +9,7 @@ import (
 	"github.com/rung/rung/ch03-tools/exercises/internal/stage"
 	"github.com/rung/rung/ch03-tools/files"
 	"github.com/rung/rung/ch03-tools/tool"
+	"github.com/rung/rung/internal/diff"
 	"github.com/rung/rung/internal/lesson"
 )
 
@@ -25,27 +26,40 @@ func main() {
 		Files: map[string]string{"app.ini": "\ufeffport = 80  # for the proxy\r\nhost=a\r\n"},
 		Type: []string{
 			`call set_value {"path":"app.ini","key":"port","value":"81"}`, "y",
-			`call set_value {"path":"app.ini","key":"prot","value":"82"}`, "y",
+			`call set_value {"path":"app.ini","key":"prot","value":"82"}`,
 		},
 		Show: []string{"app.ini"},
 	}, func(s *stage.Stage) error {
-		s.Tools = append(s.Tools, tool.New(tool.Func[setArgs]{
-			Name:        "set_value",
-			Description: "Change one setting in a file, and nothing else.",
-			Effect:      func(a setArgs) tool.Effect { return tool.Effect{Writes: []string{a.Path}} },
-			Run: func(_ context.Context, a setArgs) (llm.Result, error) {
-				path := files.Abs(s.Dir, a.Path)
-				old, err := os.ReadFile(path)
-				if err != nil {
-					return llm.Result{}, err
-				}
-				text, err := set(string(old), a.Key, a.Value, a.Create)
-				if err != nil {
-					return llm.Result{}, err
-				}
-				return llm.Success("Set " + a.Key + "."), os.WriteFile(path, []byte(text), 0o666)
-			},
-		}))
+		s.Tools = append(s.Tools, setValue(s.Dir))
 		return nil
+	})
+}
+
+func setValue(dir string) tool.Tool {
+	// work does all but the writing, so that nobody is asked about a call that cannot work.
+	work := func(a setArgs) (before, after string, err error) {
+		old, err := os.ReadFile(files.Abs(dir, a.Path))
+		if err != nil {
+			return "", "", err
+		}
+		after, err = set(string(old), a.Key, a.Value, a.Create)
+		return string(old), after, err
+	}
+	return tool.New(tool.Func[setArgs]{
+		Name:        "set_value",
+		Description: "Change one setting in a file, and nothing else.",
+		Effect: func(a setArgs) tool.Effect {
+			return tool.Effect{Writes: []string{a.Path}, Diff: func(context.Context) (string, error) {
+				before, after, err := work(a)
+				return diff.Unified(a.Path, a.Path, before, after), err
+			}}
+		},
+		Run: func(_ context.Context, a setArgs) (llm.Result, error) {
+			_, text, err := work(a)
+			if err != nil {
+				return llm.Result{}, err
+			}
+			return llm.Success("Set " + a.Key + "."), os.WriteFile(files.Abs(dir, a.Path), []byte(text), 0o666)
+		},
 	})
 }
