@@ -11,8 +11,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/rung/rung/internal/dotenv"
 	"github.com/rung/rung/internal/plain"
+	"github.com/rung/rung/internal/textfile"
 )
 
 const hooksFile = ".rung/hooks.json"
@@ -22,7 +22,7 @@ const hooksFile = ".rung/hooks.json"
 func (p *project) findPrograms(left *allowance) (warnings []string) {
 	for _, name := range []string{".mcp.json", hooksFile, ".rung/lsp.json"} {
 		abs := filepath.Join(p.folders.Workspace, name)
-		text, err := dotenv.ReadText(abs)
+		text, err := textfile.ReadSettings(abs)
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || err == nil && strings.TrimSpace(text) == "" ||
 			sameFile(abs, filepath.Join(p.folders.Settings, path.Base(name))) { // in the home folder, it is the user's
 			continue
@@ -59,7 +59,7 @@ func (i *item) readScripts(workspace string, left *allowance) error {
 func (i *item) pluginPrograms() (summary string) {
 	for _, name := range i.names() {
 		if slices.Contains([]string{"hooks.json", "mcp.json", ".mcp.json"}, path.Base(name)) {
-			text, _ := dotenv.ReadText(filepath.Join(i.Dir, name)) // what cannot be read is not run
+			text, _ := textfile.ReadSettings(filepath.Join(i.Dir, name)) // what cannot be read is not run
 			summary += programsIn(text)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"github.com/rung/rung/internal/dotenv"
+	"github.com/rung/rung/internal/textfile"
 )
 
 // A document is a TOML file that knows the line of each value.
@@ -32,7 +32,7 @@ const maxDepth = 3
 
 // readDocument takes a missing file as an empty one.
 func readDocument(path, name string) (*document, error) {
-	text, err := dotenv.ReadText(path)
+	text, err := textfile.ReadSettings(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
 		return nil, err
 	}

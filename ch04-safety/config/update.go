@@ -9,8 +9,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/rung/rung/internal/dotenv"
 	"github.com/rung/rung/internal/safefile"
+	"github.com/rung/rung/internal/textfile"
 )
 
 // update rewrites a private TOML file that only Rung writes.
@@ -44,7 +44,7 @@ func locked(path string, save func() error) error {
 }
 
 func replace(path string, data []byte, mode fs.FileMode, approve func(staged string) error) error {
-	if len(data) > dotenv.MaxSize {
+	if len(data) > textfile.MaxSettings {
 		return fmt.Errorf("%s would pass the limit of 1 MiB for a settings file", path)
 	}
 	return safefile.Replace(path, data, mode, approve)

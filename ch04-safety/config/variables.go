@@ -13,6 +13,7 @@ import (
 	"github.com/rung/rung/internal/dotenv"
 	"github.com/rung/rung/internal/nearest"
 	"github.com/rung/rung/internal/plain"
+	"github.com/rung/rung/internal/textfile"
 )
 
 const (
@@ -41,8 +42,8 @@ func (l *layer) readEnvironment(rows []*setting, env []string) error {
 }
 
 func (l *layer) readDotenv(rows []*setting, path string) error {
-	text, err := dotenv.ReadText(path)
-	if _, odd := errors.AsType[*dotenv.NotAFileError](err); odd || errors.Is(err, fs.ErrPermission) {
+	text, err := textfile.ReadSettings(path)
+	if _, odd := errors.AsType[*textfile.NotAFileError](err); odd || errors.Is(err, fs.ErrPermission) {
 		if info, statErr := os.Stat(path); statErr != nil || !info.IsDir() { // a folder is Python's
 			l.warnings = append(l.warnings, fmt.Sprintf("skipping .env: %v", err))
 		}

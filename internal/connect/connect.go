@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/rung/rung/internal/dotenv"
+	"github.com/rung/rung/internal/textfile"
 )
 
 const (
@@ -82,8 +83,8 @@ func Find(dir string, env []string) (e Endpoint, warnings []string, err error) {
 
 func read(dir string, env []string) (set map[string]setting, warnings []string, err error) {
 	ours := []string{provider, baseURL, apiKey, model, deepSeekKey}
-	text, err := dotenv.ReadText(filepath.Join(dir, ".env"))
-	if _, folder := errors.AsType[*dotenv.NotAFileError](err); err != nil && !folder && !errors.Is(err, fs.ErrNotExist) {
+	text, err := textfile.ReadSettings(filepath.Join(dir, ".env"))
+	if _, folder := errors.AsType[*textfile.NotAFileError](err); err != nil && !folder && !errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, err
 	}
 	set = map[string]setting{}

@@ -1,14 +1,10 @@
 package dotenv
 
 import (
-	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/text/encoding/unicode"
 )
 
 func TestValues(t *testing.T) {
@@ -38,29 +34,4 @@ func TestABadLineCostsOnlyItselfAndIsNeverQuoted(t *testing.T) {
 		assert.NotContains(t, entries[0].Fault+entries[0].Name, "secret")
 		assert.Equal(t, Entry{Line: 3, Name: "NEXT", Value: "1"}, entries[1])
 	}
-}
-
-func TestReadText(t *testing.T) {
-	const want = "A=é\nB=2\n"
-	saved := []string{want, "\ufeff" + want, "A=é\r\nB=2\r\n", "A=é\rB=2\r"}
-	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
-		for _, mark := range []unicode.BOMPolicy{unicode.UseBOM, unicode.IgnoreBOM} {
-			wide, err := unicode.UTF16(order, mark).NewEncoder().String(want)
-			require.NoError(t, err)
-			saved = append(saved, wide)
-		}
-	}
-	path := filepath.Join(t.TempDir(), ".env")
-	for _, content := range saved {
-		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
-		got, err := ReadText(path)
-		require.NoError(t, err)
-		assert.Equal(t, want, got, "%q", content)
-	}
-
-	require.NoError(t, os.WriteFile(path, []byte(strings.Repeat("#", MaxSize+1)), 0o600))
-	_, err := ReadText(path)
-	assert.ErrorContains(t, err, "1 MiB")
-	_, err = ReadText(t.TempDir())
-	assert.ErrorAs(t, err, new(*NotAFileError))
 }

@@ -49,5 +49,7 @@ func Decode(data []byte) (string, error) {
 	if err != nil || bytes.IndexByte(data, 0) >= 0 {
 		return "", errors.New("it is binary, or in an unknown encoding; text should be saved as UTF-8")
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(string(data), "\ufffd")), nil
+	return toLF(strings.ToValidUTF8(string(data), "\ufffd")), nil
 }
+
+func toLF(text string) string { return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text) }

@@ -15,9 +15,9 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/rung/rung/internal/dotenv"
 	"github.com/rung/rung/internal/nearest"
 	"github.com/rung/rung/internal/plain"
+	"github.com/rung/rung/internal/textfile"
 )
 
 // maxDepth bounds the parser's recursion.
@@ -36,7 +36,7 @@ type File struct {
 
 // Read takes a missing file as an empty one.
 func Read(path string) (File, error) {
-	text, err := dotenv.ReadText(path)
+	text, err := textfile.ReadSettings(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		err = nil
 	}

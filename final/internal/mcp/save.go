@@ -13,8 +13,8 @@ import (
 
 	"github.com/rung/rung/ch04-safety/config"
 	"github.com/rung/rung/final/internal/jsonfile"
-	"github.com/rung/rung/internal/dotenv"
 	"github.com/rung/rung/internal/safefile"
+	"github.com/rung/rung/internal/textfile"
 )
 
 // UserFile returns the path of the file that names the user's own servers.
@@ -87,7 +87,7 @@ func editLocked(f config.Folders, path string, change func(*document) error) err
 	if err := change(d); err != nil {
 		return err
 	}
-	if data := d.tree.Pack(); len(data) <= dotenv.MaxSize {
+	if data := d.tree.Pack(); len(data) <= textfile.MaxSettings {
 		return safefile.Replace(target, data, mode, nil)
 	}
 	return fmt.Errorf("%s would pass the limit of 1 MiB for a settings file", path)

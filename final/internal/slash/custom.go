@@ -14,8 +14,8 @@ import (
 	"github.com/rung/rung/ch04-safety/permit"
 	"github.com/rung/rung/final/internal/extend"
 	"github.com/rung/rung/final/internal/front"
-	"github.com/rung/rung/internal/dotenv"
 	"github.com/rung/rung/internal/plain"
+	"github.com/rung/rung/internal/textfile"
 )
 
 // withCustom adds a command for each Markdown file in the folders of the user, the
@@ -38,7 +38,7 @@ func withCustom(commands []command, f config.Folders, plugins []extend.CommandFo
 				continue
 			}
 			path := filepath.Join(dir, entry.Name())
-			text, err := dotenv.ReadText(path)
+			text, err := textfile.ReadSettings(path)
 			switch {
 			case folder.Projects && !staysIn(f.Workspace, path):
 				err = errors.New("it leads outside the project, or to a secret file")

@@ -1,22 +1,22 @@
-package dotenv
+package textfile
 
 import (
 	"bytes"
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// MaxSize is the limit on a settings file, in bytes.
-const MaxSize = 1 << 20
+// MaxSettings is the limit on a settings file, in bytes.
+const MaxSettings = 1 << 20
 
-// ReadText returns a settings file as UTF-8 with LF line endings, whether it
-// was saved with a byte order mark, as UTF-16, or with CRLF or CR.
-func ReadText(path string) (string, error) {
+// ReadSettings returns a settings file as UTF-8 with LF line endings, whether it
+// was saved with a byte order mark, as UTF-16, or with CRLF or CR. Unlike [Read]
+// it follows links, as to a folder of dotfiles.
+func ReadSettings(path string) (string, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return "", err
@@ -29,11 +29,11 @@ func ReadText(path string) (string, error) {
 		return "", err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, MaxSize+1))
+	data, err := io.ReadAll(io.LimitReader(f, MaxSettings+1))
 	if err != nil {
 		return "", err
 	}
-	if len(data) > MaxSize {
+	if len(data) > MaxSettings {
 		return "", fmt.Errorf("%s is over the limit of 1 MiB for a settings file; move what is not a setting elsewhere", path)
 	}
 
@@ -49,7 +49,7 @@ func ReadText(path string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s cannot be decoded; save it as UTF-8", path)
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), nil
+	return toLF(string(data)), nil
 }
 
 // A NotAFileError reports a folder or a device where a file was expected.
