@@ -45,9 +45,9 @@ func TestABrokenHookIsNamedAndOnlyAGuardBlocks(t *testing.T) {
 		"no database": func(context.Context, plugin.Event) (plugin.Verdict, error) {
 			return plugin.Verdict{}, errors.New("no database")
 		},
-		"timed out after 1m0s": func(context.Context, plugin.Event) (plugin.Verdict, error) {
+		"timed out after 1m0s": func(ctx context.Context, _ plugin.Event) (plugin.Verdict, error) {
 			time.Sleep(time.Hour) // deaf to its context
-			return plugin.Verdict{Block: "too late"}, nil
+			return plugin.Verdict{Block: "too late"}, ctx.Err()
 		},
 	} {
 		synctest.Test(t, func(t *testing.T) {
