@@ -51,10 +51,3 @@ func (a *Admin) fail(code api.Code, err error) error {
 	}
 	return api.Errorf(code, "%s", a.redact(strings.TrimPrefix(err.Error(), "cannot save: ")))
 }
-
-func (a *Admin) reload() error {
-	if err := a.host.Reload(); err != nil {
-		return api.Errorf(api.BadSettings, "saved, but the old settings stay in force: %s", a.redact(err.Error()))
-	}
-	return nil
-}

@@ -47,10 +47,7 @@ func (a *Admin) Choose(ctx context.Context, choice api.DefaultModel) error {
 		return a.fail(api.BadSettings, err)
 	}
 
-	if err := a.saveChoice(s, name, strings.TrimSpace(choice.Model)); err != nil {
-		return a.fail(api.BadSettings, err)
-	}
-	return a.reload()
+	return a.commit("", func() error { return a.saveChoice(s, name, strings.TrimSpace(choice.Model)) })
 }
 
 // saveChoice puts the model in the provider's table, where it outlasts a change

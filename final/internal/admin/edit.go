@@ -55,7 +55,6 @@ func (a *Admin) editable(name string) (survey, error) {
 	return s, nil
 }
 
-// edit checks all that it can first, since a key that it has cleared is gone.
 func (a *Admin) edit(ctx context.Context, s survey, name string, c api.ServiceChange) (none api.Service, err error) {
 	said := s.about(name)
 	oldURL := said.named("base_url").text()
@@ -89,17 +88,20 @@ func (a *Admin) edit(ctx context.Context, s survey, name string, c api.ServiceCh
 	}
 
 	// In this order, no moment has the old key beside the new URL.
-	folders := a.folders()
-	if err = folders.Save(pin...); err == nil && moves {
-		err = folders.RemoveKey(name)
-	}
-	if err == nil {
-		err = folders.Save(changes...)
-	}
-	if err == nil && c.Key != "" {
-		_, err = folders.SaveKey(name, c.Key)
-	}
-	if err = cmp.Or(a.fail(api.BadSettings, err), a.reload()); err != nil {
+	err = a.commit(name, func() (err error) {
+		folders := a.folders()
+		if err = folders.Save(pin...); err == nil && moves {
+			err = folders.RemoveKey(name)
+		}
+		if err == nil {
+			err = folders.Save(changes...)
+		}
+		if err == nil && c.Key != "" {
+			_, err = folders.SaveKey(name, c.Key)
+		}
+		return err
+	})
+	if err != nil {
 		return none, err
 	}
 	s, err = a.survey()

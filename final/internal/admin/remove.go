@@ -24,15 +24,13 @@ func (a *Admin) RemoveService(name string) error {
 		changes = append(changes, config.Change{Name: st.Name})
 	}
 
-	folders := a.folders()
-	err = folders.Save() // if the file cannot be written, the key stays too
-	if err == nil {      // first, or a preset's own URL would get a key that was meant for another
-		err = folders.RemoveKey(name)
-	}
-	if err == nil {
-		err = folders.Save(changes...)
-	}
-	return cmp.Or(a.fail(api.BadSettings, err), a.reload())
+	return a.commit(name, func() error {
+		// The key goes first, or a preset's own URL would get one that was meant for another.
+		if err := a.folders().RemoveKey(name); err != nil {
+			return err
+		}
+		return a.folders().Save(changes...)
+	})
 }
 
 // RemoveKey forgets a provider's saved key.
@@ -46,7 +44,7 @@ func (a *Admin) RemoveKey(name string) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(a.fail(api.BadSettings, a.folders().RemoveKey(name)), a.reload())
+	return a.commit(name, func() error { return a.folders().RemoveKey(name) })
 }
 
 // dispensable returns an error if Rung could not start without a provider. One

@@ -98,10 +98,7 @@ func (a *Admin) ChangeSettings(c api.SettingsChange) (api.Settings, error) {
 		}
 		changes = append(changes, config.Change{Name: name, Value: items})
 	}
-	if err := a.folders().Save(changes...); err != nil {
-		return api.Settings{}, a.fail(api.BadSettings, err)
-	}
-	if err := a.reload(); err != nil {
+	if err := a.commit("", func() error { return a.folders().Save(changes...) }); err != nil {
 		return api.Settings{}, err
 	}
 	return a.Settings()
