@@ -51,7 +51,11 @@ func (r *Conversation) stay(ctx context.Context, v *view) {
 		case ctx.Err() != nil || v.deleted:
 			return
 		case code == api.NotFound && v.joined && v.last == 0: // a restart forgets a session that has no message
-			if id, err := r.client.Begin(ctx, ""); err == nil {
+			id, err := r.client.Begin(ctx, r.Status().Mode)
+			if codeOf(err) == api.ModeNotAllowed { // then the server's is narrower
+				id, err = r.client.Begin(ctx, "")
+			}
+			if err == nil {
 				v.setAway(nil)
 				r.update(func(s *state) { s.wanted = id })
 				return

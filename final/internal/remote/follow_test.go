@@ -32,6 +32,7 @@ type link struct {
 	down     bool
 	refusals map[string]api.Code // by path
 	requests []string
+	posted   string // the last body
 	heard    []string
 }
 
@@ -60,6 +61,8 @@ func (l *link) RoundTrip(r *http.Request) (*http.Response, error) {
 		return &http.Response{StatusCode: api.Statuses()[code], Body: io.NopCloser(strings.NewReader(body))}, nil
 	}
 	if r.Method == http.MethodPost {
+		body, _ := io.ReadAll(r.Body)
+		l.posted = string(body)
 		return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(`{"id":"fresh"}`))}, nil
 	}
 	body, stream := io.Pipe()
@@ -202,6 +205,16 @@ func TestAPromptSteersATurnThatGotInFirst(t *testing.T) {
 		assert.Equal(t, []string{"s/events", "s/messages", "s/steer"}, l.requests)
 		l.send(turnStart, `{"type":"error","code":"aborted","unsent":["theirs","mine"]}`)
 		assert.Equal(t, []string{"joined 0", "began", "ended context canceled [mine]", "noticeNot sent: theirs"}, l.take())
+	})
+}
+
+func TestAnEmptySessionKeepsItsModeThroughARestart(t *testing.T) {
+	follow(t, func(t *testing.T, l *link) {
+		l.send(`{"type":"snapshot","status":{"mode":"plan"}}`)
+		l.set(func() { l.refusals = map[string]api.Code{"s/events": api.NotFound} })
+		l.stream.Close()
+		l.take()
+		assert.JSONEq(t, `{"mode":"plan"}`, l.posted)
 	})
 }
 

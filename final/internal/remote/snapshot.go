@@ -30,7 +30,7 @@ func (v *view) snapshot(s api.Snapshot) {
 	mode := v.talk.Status().Mode
 	v.setStatus(s.Status)
 	if v.joined {
-		if string(mode) != s.Status.Mode { // a restart forgets a session's own
+		if string(mode) != s.Status.Mode { // the server may have started again in another
 			v.say("The mode is now " + s.Status.Mode + ", and no longer " + string(mode) + ".")
 		}
 		v.catchUp(s.Page)
