@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/rung/rung/ch02-loop/event"
 	"github.com/rung/rung/ch02-loop/llm"
@@ -17,9 +16,8 @@ import (
 
 // isClients reports whether a command would move the conversation to another
 // session, or write a file wherever the client says. There are routes for those.
-func isClients(line string) bool {
-	words := strings.Fields(strings.ToLower(line))
-	return len(words) > 0 && slices.Contains([]string{"/new", "/clear", "/resume", "/fork", "/export", "/quit", "/exit"}, words[0])
+func isClients(name string) bool {
+	return slices.Contains([]string{"new", "clear", "resume", "fork", "export", "quit", "exit"}, name)
 }
 
 // Complete returns the ways to finish a line that starts with a slash.
@@ -48,8 +46,13 @@ func rows(choices []front.Choice) []api.Row {
 
 // Command runs a slash command. The session is busy meanwhile.
 func (s *Session) Command(ctx context.Context, c api.Command) (out api.Outcome, err error) {
-	if isClients(c.Line) {
-		return out, api.Errorf(api.BadRequest, "%s is not run by the server; the API has a route for what it does", strings.Fields(c.Line)[0])
+	switch name, _, _ := front.ParseCommand(c.Line); {
+	case isClients(name):
+		return out, api.Errorf(api.BadRequest, "/%s is not run by the server; the API has a route for what it does", name)
+	case name == "undo" || name == "redo":
+		if err := s.hub.checkNoTurn(); err != nil {
+			return out, err
+		}
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

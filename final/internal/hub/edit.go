@@ -149,10 +149,17 @@ func (s *Session) mark(m session.Mark) error {
 	return err
 }
 
+func (h *Hub) checkNoTurn() error {
+	if h.Stats().Running > 0 {
+		return api.Errorf(api.Busy, "a turn is running in this workspace, and may be changing files; wait for it, or abort it")
+	}
+	return nil
+}
+
 // Restore runs an undo or a redo on the workspace's files.
 func (h *Hub) Restore(ctx context.Context, do persist.Restorer) (api.Restored, error) {
-	if h.Stats().Running > 0 {
-		return api.Restored{}, api.Errorf(api.Busy, "a turn is running in this workspace, and may be changing files; wait for it, or abort it")
+	if err := h.checkNoTurn(); err != nil {
+		return api.Restored{}, err
 	}
 	r, err := persist.Restore(context.WithoutCancel(ctx), h.config.Settings.Folders, do)
 	if err != nil && r.Note() != "" {

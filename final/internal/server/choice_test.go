@@ -139,6 +139,18 @@ func TestAlwaysSavesARuleAndSoNeedsAdmin(t *testing.T) {
 	assert.FileExists(t, filepath.Join(local.dir, "a.txt"), "the next session has the rule")
 }
 
+func TestACommandIsNoWayRoundARoutesRule(t *testing.T) {
+	ts := startServer(t, setupOptions{reach: Reach{Exposed: true}})
+	working, idle := ts.create(), ts.create()
+	stream := ts.watch(working, "")
+	ts.begin(working, "call write_file "+writeA)
+	until[permit.Asked](stream)
+	ts.fails(api.Busy, "POST", idle+"/commands", api.Command{Line: "/undo"})
+	ts.fails(api.Busy, "POST", idle+"/commands", api.Command{Line: "/Redo"})
+	ts.fails(api.AdminRequired, "POST", idle+"/commands", api.Command{Line: "/MCP  reconnect docs"})
+	ts.command(idle, "/mcp")
+}
+
 func TestSlashCommands(t *testing.T) {
 	long := llmtest.Say(strings.Repeat("word ", 2000))
 	ts := startServer(t, script(long, long, long, llmtest.Say("a summary")))

@@ -2,9 +2,11 @@ package server
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/rung/rung/ch04-safety/permit"
 	"github.com/rung/rung/final/internal/api"
+	"github.com/rung/rung/final/internal/front"
 	"github.com/rung/rung/final/internal/hub"
 )
 
@@ -35,6 +37,9 @@ func (s *Server) turnRoutes() []route {
 		}),
 		onSession(s, doc{pattern: "POST /commands", id: "runCommand", summary: "Run a slash command"},
 			func(r *http.Request, live *hub.Session, c api.Command) (api.Outcome, error) {
+				if name, argument, _ := front.ParseCommand(c.Line); name == "mcp" && strings.HasPrefix(argument, "reconnect ") && !s.isAdmin(r) {
+					return api.Outcome{}, adminRequired() // as its route does
+				}
 				return live.Command(r.Context(), c)
 			}),
 		rawOnSession(s, doc{
