@@ -14,7 +14,10 @@ import (
 const grace = time.Second
 
 // A Tree is a program and all that it started: here, a process group.
-type Tree struct{ group int }
+type Tree struct {
+	group    int
+	untether func()
+}
 
 // StartTree gives cmd a session of its own. A group alone would still share
 // our terminal, where it could ask for a password or take the keyboard.
@@ -23,7 +26,7 @@ func StartTree(cmd *exec.Cmd) (Tree, error) {
 	if err := cmd.Start(); err != nil {
 		return Tree{}, err
 	}
-	return Tree{cmd.Process.Pid}, nil
+	return Tree{cmd.Process.Pid, tether(cmd.Process.Pid)}, nil
 }
 
 // Alive reports whether any of them still runs.
@@ -44,7 +47,7 @@ func (t Tree) End() {
 }
 
 // Release frees what the system keeps for the tree.
-func (Tree) Release() {}
+func (t Tree) Release() { t.untether() }
 
 // ExitCode returns the status as a shell would report it.
 func ExitCode(state *os.ProcessState) int {
