@@ -3,9 +3,7 @@ package setup
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -45,7 +43,7 @@ type Options struct {
 func Confine(s *config.Settings, o Options) *Workspace {
 	dir := s.Folders.Workspace
 	private := append([]string{s.Folders.Settings, s.Folders.Data}, o.Private...)
-	w := &Workspace{spill: filepath.Join(os.TempDir(), "rung-output-"+rand.Text()[:10])}
+	w := &Workspace{spill: newSpill()}
 	readable := append([]string{w.spill}, o.Readable...)
 	w.sandbox = sandbox.New(sandbox.Config{
 		Dir: dir, CacheDir: filepath.Join(s.Folders.Cache, "sandbox"),
@@ -83,7 +81,7 @@ func (w *Workspace) SandboxStatus() sandbox.Status {
 
 // Close ends every process that the tools left running.
 func (w *Workspace) Close() error {
-	return errors.Join(w.sandbox.Close(), w.outside.Close(), os.RemoveAll(w.spill))
+	return errors.Join(w.sandbox.Close(), w.outside.Close(), removeSpill(w.spill))
 }
 
 func (w *Workspace) protection() permit.Protection {
