@@ -30,8 +30,11 @@ type job struct {
 	line    string
 	started time.Time
 	output  *output
-	cancel  context.CancelFunc
 	told    atomic.Bool // the model knows that it has ended
+
+	// This is not the context that it runs in, whose values would keep its whole turn in memory.
+	wanted context.Context
+	cancel context.CancelFunc
 
 	done chan struct{} // closed once the fields below are set
 	// How it ended.
@@ -40,13 +43,16 @@ type job struct {
 	elapsed      time.Duration
 }
 
-func newJob(line string, cancel context.CancelFunc) *job {
-	return &job{line: line, started: time.Now(), output: newOutput(), cancel: cancel, done: make(chan struct{})}
+func newJob(line string) *job {
+	wanted, cancel := context.WithCancel(context.Background())
+	return &job{line: line, started: time.Now(), output: newOutput(), wanted: wanted, cancel: cancel, done: make(chan struct{})}
 }
 
 func (j *job) run(ctx context.Context, runner shell.Runner, command shell.Command) {
 	defer close(j.done)
-	defer j.cancel()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(j.wanted, cancel)()
 	exit, err := runner.Run(ctx, command)
 	j.elapsed = time.Since(j.started)
 	switch {

@@ -48,11 +48,9 @@ func (t *Table) Start(ctx context.Context, runner shell.Runner, command shell.Co
 	call, over := context.WithCancel(ctx)
 	defer over()
 	own := event.Filter(context.WithoutCancel(ctx), func(event.Event) bool { return call.Err() == nil })
-	own, cancel := context.WithCancel(own)
 
-	j := newJob(line, cancel)
+	j := newJob(line)
 	if err := t.add(j); err != nil {
-		cancel()
 		return llm.Result{}, err
 	}
 	command.Output = j.output
