@@ -158,6 +158,8 @@ func (s *store) explain(err error) error {
 	switch {
 	case damaged:
 		return fmt.Errorf("%w. To start afresh, move %s away", err, s.dir)
+	case ok && e.Code()&0xff == sqlite3.SQLITE_CANTOPEN:
+		return fmt.Errorf("cannot use %s; check that it is neither read-only nor on a full disk (%w)", s.dir, err)
 	case ok:
 		return fmt.Errorf("cannot use %s: %w", s.dir, err)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"syscall"
 
 	"modernc.org/sqlite"
@@ -59,6 +60,9 @@ func lacksSharedMemory(err error) bool {
 
 // explain adds the file and the mend to an error from SQLite or the system.
 func (st *Store) explain(err error) error {
+	if code(err)&0xff == codes.SQLITE_CANTOPEN {
+		err = st.whyNotOpened(err)
+	}
 	switch primary := code(err) & 0xff; {
 	case errors.Is(err, ErrFull) || errors.Is(err, ErrReadOnly): // explained already
 		return err
@@ -74,6 +78,17 @@ func (st *Store) explain(err error) error {
 		return fmt.Errorf("cannot use %s; check the disk, its free space and the permissions, or set RUNG_HOME to a local folder (%w)", st.path(), err)
 	case primary != 0:
 		return fmt.Errorf("%s: %w", st.path(), err)
+	}
+	return err
+}
+
+// whyNotOpened asks the system, since SQLite says only that it could not open a file.
+func (st *Store) whyNotOpened(err error) error {
+	probe, cause := os.CreateTemp(st.dir, "probe-")
+	if cause == nil {
+		_, _ = probe.Close(), os.Remove(probe.Name())
+	} else if isFull(cause) || isReadOnly(cause) {
+		return errors.Unwrap(cause) // without the probe's name
 	}
 	return err
 }
