@@ -1,13 +1,18 @@
 package main
 
 import (
+	_ "embed"
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 )
+
+//go:embed settings.toml
+var sampleSettings []byte
 
 // programs is a folder with each chapter's agent in it, and the finished one.
 type programs string
@@ -44,7 +49,13 @@ func (p programs) commandFacts() ([]string, error) {
 			facts = append(facts, flagFact(chapter, m[1], m[2]))
 		}
 	}
-	listing, err := output(p.command("rung", "config", "--json"))
+	home := filepath.Join(string(p), "full-home")
+	if err := errors.Join(os.Mkdir(home, 0o700), os.WriteFile(filepath.Join(home, "config.toml"), sampleSettings, 0o600)); err != nil {
+		return nil, err
+	}
+	config := p.command("rung", "config", "--json")
+	config.Env = append(config.Env, "RUNG_HOME="+home)
+	listing, err := output(config)
 	if err != nil {
 		return nil, err
 	}
