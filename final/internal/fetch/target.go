@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 )
@@ -59,7 +60,8 @@ func parse(raw string) (target, error) {
 	}
 	// Punycode shows a name that only looks like a known one for what it is.
 	name, err := idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false)).ToASCII(u.Hostname())
-	if name = strings.TrimSuffix(name, "."); err != nil || !hostName.MatchString(name) || numericName.MatchString(name) {
+	name = strings.TrimSuffix(name, ".")
+	if err != nil || !utf8.ValidString(u.Hostname()) || !hostName.MatchString(name) || numericName.MatchString(name) {
 		return target{}, fmt.Errorf("%.200q is neither a host's name nor an address in its usual form", u.Hostname())
 	}
 	u.Host = net.JoinHostPort(name, port)
