@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -45,7 +46,13 @@ func Finish(history []llm.Message, parts llm.Parts, reason string, usage llm.Usa
 		return llm.Reply{}, emptyReply(truncated)
 	}
 	// Reasoning that led to nothing is left out: no server takes it back.
-	return llm.Reply{Message: llm.Message{Role: llm.Assistant, Parts: slices.Clip(kept[:end])}, Usage: usage, Truncated: truncated}, nil
+	return llm.Reply{Message: llm.Message{Role: llm.Assistant, Parts: slices.Clip(kept[:end])}, Usage: believable(usage), Truncated: truncated}, nil
+}
+
+// believable keeps a server's count from lowering a total, by its sign or by an overflow.
+func believable(u llm.Usage) llm.Usage {
+	bound := func(n int) int { return min(max(n, 0), math.MaxInt32) }
+	return llm.Usage{Input: bound(u.Input), Cached: bound(u.Cached), Output: bound(u.Output)}
 }
 
 // judgeFinish does not tell "stop" from "tool_calls": servers mix them up, and

@@ -24,6 +24,10 @@ func fuzzReplies(f *testing.F, d dialect) {
 	for _, a := range []answer{{text: "Hi"}, {thinks: true, text: "你好", calls: reads("a", "b")}, {calls: reads("a"), stop: atLimit}} {
 		f.Add(strings.Join(stream(d, a), ""), false)
 	}
+	whole := strings.Join(stream(d, answer{text: "Hi", calls: reads("<id>", "b")}), "")
+	for _, odd := range [][2]string{{":7", ":-7"}, {":60", ":9223372036854775807"}, {`"b"`, `""`}, {`"read"`, `"a b\ud800"`}, {"Hi", `\u0000\n`}} {
+		f.Add(strings.ReplaceAll(whole, odd[0], odd[1]), false)
+	}
 	f.Add(d.document, false)
 	f.Add(d.inside("overloaded_error", "Try "+key), false)
 	f.Add(`{"error":{"message":"maximum context length is 8192 tokens","code":400}}`, true)
