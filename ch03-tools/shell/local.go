@@ -32,7 +32,7 @@ func (l *Local) Run(ctx context.Context, c Command) (Exit, error) {
 	}
 	cmd := exec.Command(c.Args[0], c.Args[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.Dir, append([]string{}, c.Env...), writer, writer
-	family, err := child.StartTree(cmd)
+	tree, err := child.StartTree(cmd)
 	_ = writer.Close()
 	if err != nil {
 		_ = reader.Close()
@@ -54,7 +54,7 @@ func (l *Local) Run(ctx context.Context, c Command) (Exit, error) {
 	select {
 	case <-exited:
 	case <-ctx.Done():
-		family.End()
+		tree.End()
 		<-exited
 	}
 	select {
@@ -64,16 +64,16 @@ func (l *Local) Run(ctx context.Context, c Command) (Exit, error) {
 	out.shut()
 
 	exit := Exit{Code: child.ExitCode(cmd.ProcessState)}
-	if ctx.Err() == nil && family.Alive() {
+	if ctx.Err() == nil && tree.Alive() {
 		exit.Note = "What it left in the background runs until this conversation ends; redirect its output to a file to see it"
 	}
-	l.watch(family)
+	l.watch(tree)
 	return exit, nil
 }
 
 // watch ends a tree at Close. It forgets one that has ended by itself, since
 // the system may then give its id to a stranger.
-func (l *Local) watch(family child.Tree) {
+func (l *Local) watch(tree child.Tree) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closing == nil {
@@ -81,11 +81,11 @@ func (l *Local) watch(family child.Tree) {
 	}
 	closing := l.closing
 	l.watchers.Go(func() {
-		defer family.Release()
-		for family.Alive() {
+		defer tree.Release()
+		for tree.Alive() {
 			select {
 			case <-closing:
-				family.End()
+				tree.End()
 				return
 			case <-time.After(time.Second):
 			}
