@@ -45,6 +45,9 @@ func Locate(dir string, env []string) (Folders, error) {
 	return f, nil
 }
 
+// UserFile returns the path of the user's config.toml, which need not exist.
+func (f Folders) UserFile() string { return filepath.Join(f.Settings, "config.toml") }
+
 // userFolders follows os.UserConfigDir and its kin, which read only the
 // process's own environment. A relative path is never used: it would put
 // trust and keys inside whichever project is open.

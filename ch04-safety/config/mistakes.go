@@ -63,7 +63,7 @@ var (
 func hideKeys(text string) string {
 	return word.ReplaceAllStringFunc(text, func(w string) string {
 		if keyPrefix.MatchString(w) || jumble.MatchString(w) && strings.ContainsAny(w, "0123456789") {
-			return hidden
+			return plain.Redacted
 		}
 		return w
 	})

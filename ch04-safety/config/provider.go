@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/rung/rung/internal/plain"
 )
 
 // A Provider is all that an adapter needs to reach a model.
@@ -32,6 +34,14 @@ type Provider struct {
 type Price struct {
 	Input, Cached, Output float64
 	Date                  string // when it was looked up, as 2006-01-02; may be ""
+}
+
+// Providers returns the names that the setting "provider" can take, sorted.
+func (s *Settings) Providers() []string { return slices.Clone(s.providers) }
+
+func (s *Settings) gatherProviders(ls layers) {
+	s.providers = slices.DeleteFunc(append(ls.providers(), Practice), func(name string) bool { return name == custom })
+	slices.Sort(s.providers)
 }
 
 // connect fills in the provider at the end of a route.
@@ -62,7 +72,7 @@ func (s *Settings) connect(ls layers, r route) error {
 	p.API = use(s, "api", fields.first("api"), "chat")
 	p.BaseURL = use(s, "base_url", r.url, "")
 	if r.key.set() {
-		s.values = append(s.values, Value{"api_key", hidden, r.key.source.origin()})
+		s.values = append(s.values, Value{"api_key", plain.Redacted, r.key.source.origin()})
 	}
 	p.Model = use(s, "model", model, "")
 	if p.Effort = use(s, "effort", facts.first("effort"), "default"); p.Effort == "default" {

@@ -9,9 +9,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-)
 
-const hidden = "[redacted]"
+	"github.com/rung/rung/internal/plain"
+)
 
 // A Key is a secret that fmt, slog and JSON do not show. The zero Key is none.
 type Key struct {
@@ -31,7 +31,7 @@ func (k Key) String() string {
 	if k.text == nil {
 		return ""
 	}
-	return hidden
+	return plain.Redacted
 }
 
 // MarshalText returns what String does.
