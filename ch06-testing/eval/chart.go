@@ -13,17 +13,17 @@ import (
 
 // A strip is a chart with a dot for each trial: passes in one row, failures below.
 type strip struct {
-	Title string
-	Ticks []mark
-	Dots  []mark
+	title string
+	ticks []mark
+	dots  []mark
 }
 
 type mark struct {
-	X       float64 // from 0 to 1
-	Y       int     // in pixels
-	Text    string
-	Anchor  string
-	Outcome outcome
+	x       float64 // from 0 to 1
+	y       int     // in pixels
+	text    string
+	anchor  string
+	outcome outcome
 }
 
 // along places a share on a chart's axis. Percentages let a chart stretch while its text does not.
@@ -48,29 +48,29 @@ func strips(r report) []strip {
 		{"Seconds", 0.1, func(s float64) string { return fmt.Sprint(math.Round(s*10) / 10) }, func(b brief) *float64 { return &b.Seconds }},
 		{"Cost", 0.0001, func(d float64) string { return fmt.Sprintf("$%.3g", d) }, func(b brief) *float64 { return b.Cost }},
 	} {
-		s, most := strip{Title: measure.title}, 0.0
+		s, most := strip{title: measure.title}, 0.0
 		for i, task := range r.Tasks {
 			for _, b := range task.Trials {
 				if v := measure.of(b); v != nil && b.Outcome != errored {
-					y := 10 + len(s.Dots)*7%25 // spread out, so that equal values stay apart
+					y := 10 + len(s.dots)*7%25 // spread out, so that equal values stay apart
 					if b.Outcome == failed {
 						y += 44
 					}
 					text := fmt.Sprintf("%s #%d: %s", task.Name, b.Number, measure.show(*v))
-					s.Dots, most = append(s.Dots, mark{*v, y, text, anchor(i, b.Number), b.Outcome}), max(most, *v)
+					s.dots, most = append(s.dots, mark{*v, y, text, anchor(i, b.Number), b.Outcome}), max(most, *v)
 				}
 			}
 		}
-		if len(s.Dots) == 0 {
+		if len(s.dots) == 0 {
 			continue
 		}
 		step := roundUp(max(most/4, measure.least))
 		steps := max(math.Ceil(most/step), 1)
 		for i := 0.0; i <= steps; i++ {
-			s.Ticks = append(s.Ticks, mark{X: i / steps, Text: measure.show(i * step)})
+			s.ticks = append(s.ticks, mark{x: i / steps, text: measure.show(i * step)})
 		}
-		for i := range s.Dots {
-			s.Dots[i].X /= steps * step
+		for i := range s.dots {
+			s.dots[i].x /= steps * step
 		}
 		all = append(all, s)
 	}
@@ -89,15 +89,15 @@ func roundUp(v float64) float64 {
 }
 
 func (s strip) draw() g.Node {
-	return h.Figure(h.Class("card"), h.FigCaption(g.Text(s.Title)),
-		h.SVG(attrs("height", "108", "role", "group", "aria-label", s.Title+" of each trial"),
+	return h.Figure(h.Class("card"), h.FigCaption(g.Text(s.title)),
+		h.SVG(attrs("height", "108", "role", "group", "aria-label", s.title+" of each trial"),
 			g.El("text", attrs("class", "side", "x", "-14", "y", "26"), g.Text("pass")),
 			g.El("text", attrs("class", "side", "x", "-14", "y", "70"), g.Text("fail")),
 			g.El("line", attrs("class", "rule", "x2", "100%", "y1", "44", "y2", "44")),
-			g.Map(s.Ticks, func(m mark) g.Node { return g.Group{gridLine(m.X, "88"), tickLabel(m.X, "104", m.Text)} }),
-			g.Map(s.Dots, func(m mark) g.Node {
-				return h.A(h.Href("#"+m.Anchor), h.TabIndex("-1"),
-					g.El("circle", attrs("class", "dot "+string(m.Outcome), "cx", along(m.X), "cy", fmt.Sprint(m.Y), "r", "4"), h.TitleEl(g.Text(m.Text))))
+			g.Map(s.ticks, func(m mark) g.Node { return g.Group{gridLine(m.x, "88"), tickLabel(m.x, "104", m.text)} }),
+			g.Map(s.dots, func(m mark) g.Node {
+				return h.A(h.Href("#"+m.anchor), h.TabIndex("-1"),
+					g.El("circle", attrs("class", "dot "+string(m.outcome), "cx", along(m.x), "cy", fmt.Sprint(m.y), "r", "4"), h.TitleEl(g.Text(m.text))))
 			}),
 		),
 	)

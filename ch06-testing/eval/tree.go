@@ -11,8 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/aymanbagabas/go-udiff"
-
+	"github.com/rung/rung/internal/diff"
 	"github.com/rung/rung/internal/plain"
 )
 
@@ -135,12 +134,12 @@ func (t tree) with(top tree) tree {
 }
 
 // diff shows a person what the agent changed.
-func diff(before, after tree) string {
-	both := maps.Clone(before)
+func (t tree) diff(after tree) string {
+	both := maps.Clone(t)
 	maps.Copy(both, after)
 	var text strings.Builder
 	for _, name := range both.names() {
-		old, was := before[name]
+		old, was := t[name]
 		now, is := after[name]
 		switch {
 		case was && is && old.same(now):
@@ -153,7 +152,7 @@ func diff(before, after tree) string {
 		case !readable(old.data) || !readable(now.data) || now.data == "":
 			fmt.Fprintf(&text, "%s now has %s\n", name, plain.Count(len(now.data), "byte"))
 		default:
-			text.WriteString(udiff.Unified("a/"+name, "b/"+name, old.data, now.data))
+			text.WriteString(diff.Unified("a/"+name, "b/"+name, old.data, now.data))
 		}
 	}
 	return text.String()

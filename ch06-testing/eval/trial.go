@@ -38,7 +38,7 @@ func (r *run) try(ctx context.Context, t *task, record *trial) (failure, error) 
 	if err != nil {
 		return failure{Reason: "the folder cannot be checked: " + err.Error()}, nil
 	}
-	record.Diff = diff(t.start, left)
+	record.Diff = t.start.diff(left)
 	if stopped != nil {
 		return failure{Reason: stopped.Error()}, nil
 	}
