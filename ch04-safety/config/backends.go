@@ -39,6 +39,9 @@ func (f configFile) backend(path []string, _ string, value any) error {
 		}
 		row := field("backends."+name+"."+key, atTop, func(raw any) (any, error) { return raw, nil }).needingTrust()
 		row.store = func(s *Settings, v any) {
+			if s.backends == nil {
+				s.backends = map[string]section{}
+			}
 			if s.backends[name] == nil {
 				s.backends[name] = section{}
 			}

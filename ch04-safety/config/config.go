@@ -125,7 +125,6 @@ func (s *Settings) chooseProvider(ls layers, p *project, ignored []entry) (route
 // apply stores the layers weakest first. That gives the strongest the last
 // word, and weighs a project's value against what the user has without it.
 func (s *Settings) apply(ls layers) (ignored []entry) {
-	s.backends = map[string]section{}
 	for _, layer := range slices.Backward(ls) {
 		s.Warnings = append(s.Warnings, layer.warnings...)
 		for _, e := range layer.entries {
