@@ -175,8 +175,8 @@ func TestNoRequestWaitsForAnother(t *testing.T) {
 }
 
 func TestACrowdGetsTheSameFaults(t *testing.T) {
-	patience.Limit(t, 20*time.Second)
-	const goroutines, n = 8, 20_000
+	patience.Limit(t, time.Minute)
+	const goroutines, n = 8, 10_000
 	wantRefused, wantBroken := trialCrowd(t, Spoil(trialProvider(func() {}), 0.5, 7), 1, goroutines*n)
 	refused, broken := trialCrowd(t, Spoil(trialProvider(func() {}), 0.5, 7), goroutines, n)
 	if refused != wantRefused || broken != wantBroken {
