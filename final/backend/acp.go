@@ -1,10 +1,8 @@
 package backend
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/ch04-safety/permit"
@@ -67,15 +65,6 @@ type acpAbilities struct {
 	}
 }
 
-type acpSession struct {
-	SessionID string
-	Modes     struct {
-		CurrentModeID  string
-		AvailableModes []struct{ ID string }
-	}
-	ConfigOptions []struct{ ID, Category string }
-}
-
 // talkACP takes the turn. An empty mode or model leaves the choice to it.
 func talkACP(t *turn, mode, model string) error {
 	c := &acpClient{tools: map[string]*acpTool{}}
@@ -90,10 +79,10 @@ func talkACP(t *turn, mode, model string) error {
 		session, err = c.open(able)
 	}
 	if err == nil {
-		err = c.setMode(session, mode)
+		err = c.setMode(session.mode(), mode)
 	}
 	if err == nil && model != "" {
-		err = c.setModel(session, model)
+		err = c.setModel(session.option("model"), model)
 	}
 	if err == nil {
 		err = c.ask(able.AgentCapabilities.PromptCapabilities.Image)
@@ -132,39 +121,6 @@ func (c *acpClient) open(able acpAbilities) (session acpSession, err error) {
 		}
 	}
 	return session, err
-}
-
-// setMode runs on a resumed session too, which may have been left in a wider mode.
-func (c *acpClient) setMode(session acpSession, wanted string) error {
-	careful := []string{"ask", "default", "manual", "read-only", "plan"}
-	if c.config.Mode == permit.Plan {
-		careful = append([]string{"plan", "read-only"}, careful...)
-	}
-	for _, name := range careful {
-		if slices.ContainsFunc(session.Modes.AvailableModes, func(m struct{ ID string }) bool { return m.ID == name }) {
-			wanted = cmp.Or(wanted, name)
-		}
-	}
-	current := session.Modes.CurrentModeID
-	switch {
-	case wanted == "" && current != "" && c.config.Mode != permit.Full:
-		return fmt.Errorf("Rung cannot tell what its mode %q allows; name its modes with the option modes", current) //nolint:staticcheck // a name
-	case wanted == "" || wanted == current:
-		return nil
-	}
-	if err := c.request("session/set_mode", object{"sessionId": c.session, "modeId": wanted}, new(any)); err != nil {
-		return fmt.Errorf("setting its mode to %s: %w", wanted, err)
-	}
-	return nil
-}
-
-func (c *acpClient) setModel(session acpSession, model string) error {
-	for _, option := range session.ConfigOptions {
-		if option.Category == "model" || option.ID == "model" {
-			return c.request("session/set_config_option", object{"sessionId": c.session, "configId": option.ID, "value": model}, new(any))
-		}
-	}
-	return errors.New("it offers no choice of model over ACP; leave the model out, or give its own flag for it in args")
 }
 
 func (c *acpClient) ask(takesImages bool) error {

@@ -101,9 +101,7 @@ func (a *cli) read(t *turn) error {
 	case "text":
 		a.readText(r)
 	case "jsonl":
-		for value, ok := next[object](t); ok; value, ok = next[object](t) {
-			r.see(value)
-		}
+		readValues(r)
 	default:
 		readDocuments(r)
 	}
@@ -134,12 +132,22 @@ func (a *cli) readText(r *patternReader) {
 	}
 }
 
+// readValues takes each line that is a list, or holds an object.
+func readValues(r *patternReader) {
+	for line, ok := r.line(); ok; line, ok = r.line() {
+		var value any
+		if decode(line, &value) || decodeObject(line, &value) {
+			r.see(value)
+		}
+	}
+}
+
 // readDocuments reads to the end, and then takes each JSON value that begins a line.
 func readDocuments(r *patternReader) {
 	var output []byte
 	for line, ok := r.line(); ok; line, ok = r.line() {
 		if output = append(output, line...); len(output) > maxLine {
-			r.err = errors.New("its output is over 64 MiB")
+			r.err = errFlood
 			return
 		}
 	}

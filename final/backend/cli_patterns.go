@@ -2,6 +2,7 @@ package backend
 
 import (
 	"errors"
+	"maps"
 	"reflect"
 	"strconv"
 	"strings"
@@ -73,16 +74,19 @@ func (r *patternReader) session(id string) {
 
 // see applies each pattern that matches. A list is so many events.
 func (r *patternReader) see(value any) {
-	if list, ok := value.([]any); ok {
-		for _, item := range list {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
 			r.see(item)
 		}
-		return
-	}
-	for _, p := range r.patterns {
-		if matches(p.When, value) {
-			r.apply(p, value)
+	case object:
+		for _, p := range r.patterns {
+			if matches(p.When, value) {
+				r.apply(p, value)
+			}
 		}
+		// Some models count their calls from zero in each step, so an id is free again once it has its result.
+		maps.DeleteFunc(r.calls, func(_ string, c *call) bool { return c.result != nil })
 	}
 }
 

@@ -37,7 +37,13 @@ func askVersion(ctx context.Context, path string, env []string) string {
 	if err != nil {
 		return ""
 	}
-	p, err := child.Start(child.Command{Args: args, Dir: filepath.Dir(path), Env: env}) // away from any project
+	// A program that does not know the flag may set to work, so it gets a folder with nothing to lose.
+	dir, err := os.MkdirTemp("", "rung-version-")
+	if err != nil {
+		return ""
+	}
+	defer os.RemoveAll(dir)
+	p, err := child.Start(child.Command{Args: args, Dir: dir, Env: env})
 	if err != nil {
 		return ""
 	}

@@ -146,10 +146,16 @@ func next[T any](t *turn) (value T, ok bool) {
 			return value, false
 		}
 		var fresh T
-		if at := bytes.IndexByte(line, '{'); at >= 0 && decode(line[at:], &fresh) {
+		if decodeObject(line, &fresh) {
 			return fresh, true
 		}
 	}
+}
+
+// decodeObject passes over what stands before the object, such as a prefix for a log.
+func decodeObject(line []byte, into any) bool {
+	at := bytes.IndexByte(line, '{')
+	return at >= 0 && decode(line[at:], into)
 }
 
 // decode passes over a field whose type has changed, as it does over a new one.

@@ -28,6 +28,7 @@ type record struct {
 	running int
 	last    llm.Message // the latest reply
 	acted   bool        // it has said or called something
+	flooded bool        // it has said more than can be kept
 }
 
 type reply struct {
@@ -47,14 +48,14 @@ type call struct {
 // say adds a piece to the reply's text.
 func (t *turn) say(piece string) {
 	t.acted = t.acted || piece != ""
-	if text := t.text.add(piece, t.config.Secrets); text != "" {
+	if text := t.extend(&t.text, piece); text != "" {
 		event.Emit(t.ctx, llm.TextDelta{Text: text})
 	}
 }
 
 // think adds a piece to the reply's reasoning.
 func (t *turn) think(piece string) {
-	if text := t.thought.add(piece, t.config.Secrets); text != "" {
+	if text := t.extend(&t.thought, piece); text != "" {
 		event.Emit(t.ctx, llm.ReasoningDelta{Text: text})
 	}
 }

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/rung/rung/internal/plain"
@@ -10,6 +11,21 @@ import (
 type stream struct {
 	shown strings.Builder
 	held  string // what may be the start of a secret
+}
+
+var errFlood = errors.New("its reply is over 64 MiB")
+
+// extend adds to a stream, and ends the turn of an agent that would fill the memory with one reply.
+func (t *turn) extend(s *stream, piece string) string {
+	if !t.flooded && s.shown.Len()+len(piece) > maxLine {
+		t.flooded = true
+		t.discard()
+		t.stop(errFlood)
+	}
+	if t.flooded {
+		return ""
+	}
+	return s.add(piece, t.config.Secrets)
 }
 
 // add returns the text that is now safe to show.

@@ -110,7 +110,7 @@ func (t *turn) finish(err error) (llm.Message, error) {
 	answer := t.closeRecord()
 	t.config.Allow, _ = t.guard.Rules()
 	switch cause := context.Cause(t.ctx); {
-	case errors.Is(cause, llm.ErrSilent):
+	case errors.Is(cause, llm.ErrSilent), errors.Is(cause, errFlood):
 		return llm.Message{}, t.explain(cause, stderr)
 	case cause != nil:
 		return llm.Message{}, cause

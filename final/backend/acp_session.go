@@ -1,0 +1,95 @@
+package backend
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/rung/rung/ch04-safety/permit"
+)
+
+// An acpSession is what an agent says of a session that it has opened.
+type acpSession struct {
+	SessionID string
+	Modes     struct {
+		CurrentModeID  string
+		AvailableModes []struct{ ID string }
+	}
+	ConfigOptions []acpOption
+}
+
+type acpOption struct {
+	ID, Category, CurrentValue string
+	Options                    []acpChoice
+}
+
+// An acpChoice is a value of an option, or a group of them.
+type acpChoice struct {
+	Value   string
+	Options []acpChoice
+}
+
+// option returns the zero value if the agent has none of this category.
+func (s acpSession) option(category string) acpOption {
+	for _, option := range s.ConfigOptions {
+		if option.Category == category || option.ID == category {
+			return option
+		}
+	}
+	return acpOption{}
+}
+
+// mode returns the agent's modes as an option, whichever of the protocol's two
+// ways it tells of them. The ID is "" unless it takes them as an option.
+func (s acpSession) mode() acpOption {
+	if s.Modes.CurrentModeID == "" {
+		return s.option("mode")
+	}
+	mode := acpOption{CurrentValue: s.Modes.CurrentModeID}
+	for _, m := range s.Modes.AvailableModes {
+		mode.Options = append(mode.Options, acpChoice{Value: m.ID})
+	}
+	return mode
+}
+
+func offers(choices []acpChoice, value string) bool {
+	return slices.ContainsFunc(choices, func(c acpChoice) bool { return c.Value == value || offers(c.Options, value) })
+}
+
+// setMode runs on a resumed session too, which may have been left in a wider mode.
+func (c *acpClient) setMode(mode acpOption, wanted string) (err error) {
+	careful := []string{"ask", "default", "manual", "read-only", "plan"}
+	if c.config.Mode == permit.Plan {
+		careful = append([]string{"plan", "read-only"}, careful...)
+	}
+	for _, name := range careful {
+		if offers(mode.Options, name) {
+			wanted = cmp.Or(wanted, name)
+		}
+	}
+	switch {
+	case wanted == "" && mode.CurrentValue != "" && c.config.Mode != permit.Full:
+		return fmt.Errorf("nothing says what its mode %q allows; name its modes with the option modes", mode.CurrentValue)
+	case wanted == "" || wanted == mode.CurrentValue:
+	case mode.ID != "":
+		err = c.setOption(mode, wanted)
+	default:
+		err = c.request("session/set_mode", object{"sessionId": c.session, "modeId": wanted}, new(any))
+	}
+	if err != nil {
+		return fmt.Errorf("setting its mode to %s: %w", wanted, err)
+	}
+	return nil
+}
+
+func (c *acpClient) setModel(option acpOption, model string) error {
+	if option.ID == "" {
+		return errors.New("it offers no choice of model over ACP; leave the model out, or give its own flag for it in args")
+	}
+	return c.setOption(option, model)
+}
+
+func (c *acpClient) setOption(option acpOption, value string) error {
+	return c.request("session/set_config_option", object{"sessionId": c.session, "configId": option.ID, "value": value}, new(any))
+}
