@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -59,15 +58,5 @@ func (v *invocation) openForEditor(ctx context.Context, o acp.Opening) (*convers
 	if slices.Contains(s.Disabled, "mcp") {
 		o.Servers = nil
 	}
-	extensions, err := v.extensions(s, o.Servers...)
-	if err != nil {
-		return nil, nil, errors.Join(err, instruments.Close())
-	}
-	talk, err := conversation.Open(conversation.Config{
-		Settings: s, Input: in, Rig: instruments, Approver: o.Approver, Extensions: extensions, Resume: o.Resume,
-	})
-	if err != nil {
-		return nil, nil, errors.Join(err, extensions.Close(), instruments.Close())
-	}
-	return talk, func() error { return errors.Join(talk.Close(), extensions.Close(), instruments.Close()) }, nil
+	return v.open(conversation.Config{Settings: s, Input: in, Rig: instruments, Approver: o.Approver, Resume: o.Resume}, o.Servers...)
 }

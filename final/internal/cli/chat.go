@@ -143,27 +143,17 @@ func (c *chat) load(ctx context.Context, ask permit.Prompt) (*config.Settings, e
 
 // converse opens a conversation, hands it to a front end, and closes it again.
 func (c *chat) converse(s *config.Settings, user *console.Console, approver permit.Approver, show func(*conversation.Conversation, *rig.Rig) error) (err error) {
-	atEnd := func(end func() error) { err = errors.Join(err, end()) }
-
 	instruments, err := rig.New(c.instruments, s, c.Env, c.Err)
 	if err != nil {
 		return usage(err)
 	}
-	defer atEnd(instruments.Close)
 	if c.trace {
 		instruments.Transport = user.Trace(instruments.Transport, s.Secrets()...)
 	}
-	extensions, err := c.extensions(s)
+	talk, end, err := c.open(conversation.Config{Settings: s, Input: c.input(), Rig: instruments, Approver: approver, Resume: c.resume, Latest: c.latest})
 	if err != nil {
 		return err
 	}
-	defer atEnd(extensions.Close)
-	talk, err := conversation.Open(conversation.Config{
-		Settings: s, Input: c.input(), Rig: instruments, Approver: approver, Extensions: extensions, Resume: c.resume, Latest: c.latest,
-	})
-	if err != nil {
-		return err
-	}
-	defer atEnd(talk.Close)
+	defer func() { err = errors.Join(err, end()) }()
 	return show(talk, instruments)
 }

@@ -18,12 +18,10 @@ import (
 	"golang.org/x/term"
 
 	"github.com/rung/rung/ch04-safety/budget"
-	"github.com/rung/rung/ch04-safety/config"
 	"github.com/rung/rung/ch05-persistence/session"
 	"github.com/rung/rung/ch06-testing/eval"
-	"github.com/rung/rung/final/internal/conversation"
 	"github.com/rung/rung/final/internal/extend"
-	"github.com/rung/rung/final/internal/mcp"
+	"github.com/rung/rung/final/internal/front"
 	"github.com/rung/rung/final/plugin"
 	"github.com/rung/rung/internal/lesson"
 	"github.com/rung/rung/internal/plain"
@@ -120,42 +118,33 @@ func exitStatus(err error) int {
 
 // takeSettings gives cmd the flags that stand for settings. config judges their values.
 func (v *invocation) takeSettings(cmd *cobra.Command, except ...string) {
+	v.takeSettingsIf(cmd, func(name string) bool { return !slices.Contains(except, name) })
+}
+
+func (v *invocation) takeSettingsIf(cmd *cobra.Command, wanted func(name string) bool) {
 	backend := lesson.Flag{Name: "backend", Usage: "let the agent with this `name` answer: claude, codex, codebuddy, or one under [backends]"}
 	for _, f := range append(lesson.SettingFlags(), backend) {
-		if slices.Contains(except, f.Name) {
-			continue
+		if wanted(f.Name) {
+			cmd.Flags().Func(f.Name, f.Usage, func(value string) error {
+				v.settings[f.Name] = append(v.settings[f.Name], value)
+				return nil
+			})
 		}
-		cmd.Flags().Func(f.Name, f.Usage, func(value string) error {
-			v.settings[f.Name] = append(v.settings[f.Name], value)
-			return nil
-		})
+	}
+	var modes []string
+	for _, mode := range front.Modes() {
+		modes = append(modes, mode.Value)
 	}
 	// These fail only for a flag that was left out.
-	_ = cmd.RegisterFlagCompletionFunc("mode", cobra.FixedCompletions([]string{"plan", "ask", "edit", "auto", "full"}, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("mode", cobra.FixedCompletions(modes, cobra.ShellCompDirectiveNoFileComp))
 	_ = cmd.RegisterFlagCompletionFunc("provider", v.completeProvider)
 }
 
-// extensions starts the hooks, plugins and servers of a workspace. Those in more are an editor's.
-func (v *invocation) extensions(s *config.Settings, more ...mcp.Server) (*extend.Set, error) {
-	x, err := extend.Start(s, more...)
-	if err != nil {
-		return nil, err
+// announce writes lines for a person to stderr.
+func (v *invocation) announce(notices []string) {
+	for _, notice := range notices {
+		fmt.Fprintln(v.Err, plain.Text(notice))
 	}
-	x.Warn = func(line string) { v.announce([]string{line}) }
-	if err := x.Plug(v.plugins(), conversation.OwnTools()); err != nil {
-		return nil, errors.Join(err, x.Close())
-	}
-	return x, nil
-}
-
-func (v *invocation) input() config.Input {
-	return config.Input{Dir: v.dir, Env: v.Env, Flags: v.settings, Adapters: v.plugins().Adapters(), Backends: true}
-}
-
-// folders reads no settings, so a mistake in them cannot stand in the way of an undo.
-func (v *invocation) folders() (config.Folders, error) {
-	f, err := config.Locate(v.dir, v.Env)
-	return f, usage(err)
 }
 
 // print writes value as JSON if that was asked for, and else calls text.

@@ -30,15 +30,10 @@ func (v *invocation) completeSession(_ *cobra.Command, _ []string, start string)
 }
 
 func (v *invocation) completeProvider(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
-	if s, err := v.withoutProvider(); err == nil {
+	if s, err := config.Load(v.withoutModel()); err == nil {
 		names = s.Providers()
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
-}
-
-// withoutProvider loads the settings that do not depend on which provider is chosen.
-func (v *invocation) withoutProvider() (*config.Settings, error) {
-	return config.Load(config.Input{Dir: v.dir, Env: v.Env, Flags: map[string][]string{"provider": {config.Practice}}})
 }
 
 // refuseUnknownShells keeps cobra from printing its help, with status 0, into a file of completions.

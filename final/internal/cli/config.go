@@ -14,7 +14,6 @@ import (
 
 	"github.com/rung/rung/ch04-safety/config"
 	"github.com/rung/rung/ch04-safety/setup"
-	"github.com/rung/rung/internal/plain"
 )
 
 func (v *invocation) configCommand() *cobra.Command {
@@ -35,12 +34,6 @@ func (v *invocation) configCommand() *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error { return v.saveKey(args[0]) },
 	})
 	return cmd
-}
-
-func (v *invocation) announce(notices []string) {
-	for _, notice := range notices {
-		fmt.Fprintln(v.Err, plain.Text(notice))
-	}
 }
 
 // saveKey takes no key as an argument, where the shell's history would keep it.

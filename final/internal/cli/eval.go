@@ -41,9 +41,9 @@ func (v *invocation) evalCommand() *cobra.Command {
 			if err != nil {
 				return usage(err)
 			}
-			command.Agent = v.checkingBackend(command.Agent, systemFile != "" || len(without) > 0)
 			ctx, stop := interruptible(cmd.Context())
 			defer stop()
+			command.Agent = v.checkingBackend(ctx, command.Agent, systemFile != "" || len(without) > 0)
 			return command.Do(ctx, operands...)
 		},
 	}
@@ -86,7 +86,7 @@ func (v *invocation) subject(systemFile string, without []string) (rig.Subject, 
 }
 
 // checkingBackend finds out once, and not in each trial, whether another agent can take the tasks.
-func (v *invocation) checkingBackend(next func() (eval.Agent, error), altered bool) func() (eval.Agent, error) {
+func (v *invocation) checkingBackend(ctx context.Context, next func() (eval.Agent, error), altered bool) func() (eval.Agent, error) {
 	return func() (eval.Agent, error) {
 		s, err := config.Load(v.input())
 		if err != nil || s.Backend == "" {
@@ -107,7 +107,7 @@ func (v *invocation) checkingBackend(next func() (eval.Agent, error), altered bo
 		}
 		subject, err := next()
 		fmt.Fprintln(v.Err, other)
-		_, version, _ := backend.Locate(context.Background(), c)
+		_, version, _ := backend.Locate(ctx, c)
 		subject.Label.Model, subject.Label.Setup = cmp.Or(subject.Label.Model, "its default model"), version
 		return subject, err
 	}

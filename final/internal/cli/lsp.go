@@ -31,11 +31,8 @@ func (v *invocation) lspCommand() *cobra.Command {
 	return cmd
 }
 
-// loadHarness needs no model, so it does not stop at one that is half set up.
 func (v *invocation) loadHarness() (*harness.Harness, *lsp.Manager, error) {
-	in := v.input()
-	in.Flags = map[string][]string{"provider": {config.Practice}}
-	s, err := config.Load(in)
+	s, err := config.Load(v.withoutModel())
 	if err != nil {
 		return nil, nil, usage(err)
 	}

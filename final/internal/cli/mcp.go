@@ -31,13 +31,6 @@ func (v *invocation) mcpCommand() *cobra.Command {
 	return cmd
 }
 
-// withoutModel is the input for a command that asks no model, so that a missing
-// key or a choice among several cannot stop it.
-func (v *invocation) withoutModel() config.Input {
-	v.settings["provider"] = []string{config.Practice}
-	return v.input()
-}
-
 // mcpServers returns the servers that a conversation here would start.
 func (v *invocation) mcpServers() (*config.Settings, []mcp.Server, error) {
 	s, err := config.Load(v.withoutModel())

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -11,7 +12,6 @@ import (
 	"github.com/rung/rung/ch06-testing/rig"
 	"github.com/rung/rung/final/internal/conversation"
 	"github.com/rung/rung/final/internal/mcp"
-	"github.com/rung/rung/internal/lesson"
 )
 
 func (v *invocation) mcpServeCommand() *cobra.Command {
@@ -22,13 +22,7 @@ func (v *invocation) mcpServeCommand() *cobra.Command {
 		Example: `  rung mcp serve -C ~/project --mode edit --allow "run_command(go test *)"`,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return v.mcpServe(cmd.Context()) },
 	}
-	var forModels []string
-	for _, f := range lesson.SettingFlags() {
-		if f.Name != "mode" && f.Name != "allow" && f.Name != "deny" {
-			forModels = append(forModels, f.Name)
-		}
-	}
-	v.takeSettings(cmd, forModels...)
+	v.takeSettingsIf(cmd, func(name string) bool { return slices.Contains(permissionFlags(), name) })
 	return cmd
 }
 
@@ -40,7 +34,7 @@ func (v *invocation) mcpServe(ctx context.Context) error {
 		return usage(err)
 	}
 	// One of the user's servers may be this very command, which would start another without end.
-	s.Disabled, s.Backend = append(s.Disabled, "mcp"), ""
+	s.Disabled = append(s.Disabled, "mcp")
 
 	c := &chat{invocation: v}
 	return c.converse(s, nil, nil, func(talk *conversation.Conversation, _ *rig.Rig) error {

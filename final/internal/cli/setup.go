@@ -39,7 +39,7 @@ func (c *chat) isFirstRun(s *config.Settings) bool {
 
 // setUp contacts only the provider that the user chooses.
 func (v *invocation) setUp(ctx context.Context, user *console.Console) error {
-	s, err := v.withoutProvider()
+	s, err := config.Load(v.withoutModel())
 	if err != nil {
 		return usage(err)
 	}
@@ -87,7 +87,8 @@ func chooseProvider(ctx context.Context, user *console.Console, names []string) 
 
 // tryProvider makes name the default once it has worked, or the user wants it anyway.
 func (v *invocation) tryProvider(ctx context.Context, user *console.Console, name string, folders config.Folders) (done bool, err error) {
-	in := config.Input{Dir: v.dir, Env: v.Env, Flags: map[string][]string{"provider": {name}}, SwitchedFrom: config.Practice}
+	in := v.input()
+	in.Flags, in.SwitchedFrom = map[string][]string{"provider": {name}}, config.Practice
 	s, err := config.Load(in)
 	_, needsKey := errors.AsType[*config.KeyError](err)
 	if needsKey || err == nil && s.Provider.Key.Reveal() != "" {
