@@ -14,15 +14,13 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-type acpObject = map[string]any
-
 // An acpMessage is a line of the protocol, read with no SDK so that the tests see what is on the wire.
 type acpMessage struct {
 	JSONRPC string
 	ID      json.RawMessage
 	Method  string
 	Params  json.RawMessage
-	Result  acpObject
+	Result  object
 	Error   struct {
 		Code    int
 		Message string
@@ -38,14 +36,14 @@ type acpEditor struct {
 	lines  chan []byte
 	lastID int
 
-	updates   map[string][]acpObject // by session
-	questions []acpMessage           // not answered yet
-	replies   map[string]acpMessage  // by id
+	updates   map[string][]object   // by session
+	questions []acpMessage          // not answered yet
+	replies   map[string]acpMessage // by id
 }
 
-func acpStart(t *testing.T, w world, capabilities acpObject, args ...string) *acpEditor {
+func acpStart(t *testing.T, w world, capabilities object, args ...string) *acpEditor {
 	e := &acpEditor{t: t, cmd: w.rung(append([]string{"acp"}, args...)...), lines: make(chan []byte, 4096),
-		updates: map[string][]acpObject{}, replies: map[string]acpMessage{}}
+		updates: map[string][]object{}, replies: map[string]acpMessage{}}
 	e.cmd.Dir = t.TempDir() // an editor starts it anywhere
 	e.in, _ = e.cmd.StdinPipe()
 	e.out, _ = e.cmd.StdoutPipe()
@@ -62,7 +60,7 @@ func acpStart(t *testing.T, w world, capabilities acpObject, args ...string) *ac
 		}
 	}()
 	t.Cleanup(func() { e.hangUp() })
-	require.EqualValues(t, 1, e.must("initialize", acpObject{"protocolVersion": 1, "clientCapabilities": capabilities})["protocolVersion"])
+	require.EqualValues(t, 1, e.must("initialize", object{"protocolVersion": 1, "clientCapabilities": capabilities})["protocolVersion"])
 	return e
 }
 
@@ -73,7 +71,7 @@ func (e *acpEditor) hangUp() (exitStatus int) {
 	return e.cmd.ProcessState.ExitCode()
 }
 
-func (e *acpEditor) write(message acpObject) {
+func (e *acpEditor) write(message object) {
 	message["jsonrpc"] = "2.0"
 	require.NoError(e.t, json.NewEncoder(e.in).Encode(message))
 }
@@ -97,7 +95,7 @@ func (e *acpEditor) until(done func() bool) {
 		case "session/update":
 			var p struct {
 				SessionID string
-				Update    acpObject
+				Update    object
 			}
 			require.NoError(e.t, json.Unmarshal(m.Params, &p))
 			e.updates[p.SessionID] = append(e.updates[p.SessionID], p.Update)
@@ -105,9 +103,9 @@ func (e *acpEditor) until(done func() bool) {
 	}
 }
 
-func (e *acpEditor) begin(method string, params acpObject) (id string) {
+func (e *acpEditor) begin(method string, params object) (id string) {
 	e.lastID++
-	e.write(acpObject{"id": e.lastID, "method": method, "params": params})
+	e.write(object{"id": e.lastID, "method": method, "params": params})
 	return fmt.Sprint(e.lastID)
 }
 
@@ -117,7 +115,7 @@ func (e *acpEditor) reply(id string) acpMessage {
 	return e.replies[id]
 }
 
-func (e *acpEditor) must(method string, params acpObject) acpObject {
+func (e *acpEditor) must(method string, params object) object {
 	e.t.Helper()
 	m := e.reply(e.begin(method, params))
 	require.Empty(e.t, m.Error)
@@ -126,17 +124,17 @@ func (e *acpEditor) must(method string, params acpObject) acpObject {
 
 func (e *acpEditor) open(dir string) string {
 	e.t.Helper()
-	return e.must("session/new", acpObject{"cwd": dir, "mcpServers": []any{}})["sessionId"].(string)
+	return e.must("session/new", object{"cwd": dir, "mcpServers": []any{}})["sessionId"].(string)
 }
 
 // prompt sends blocks, of which a string is text, and does not wait.
 func (e *acpEditor) prompt(session string, blocks ...any) (id string) {
 	for i, block := range blocks {
 		if text, ok := block.(string); ok {
-			blocks[i] = acpObject{"type": "text", "text": text}
+			blocks[i] = object{"type": "text", "text": text}
 		}
 	}
-	return e.begin("session/prompt", acpObject{"sessionId": session, "prompt": blocks})
+	return e.begin("session/prompt", object{"sessionId": session, "prompt": blocks})
 }
 
 func (e *acpEditor) stopReason(id string) any {
@@ -146,19 +144,19 @@ func (e *acpEditor) stopReason(id string) any {
 }
 
 // answer waits for a question, and returns it. An empty option cancels it.
-func (e *acpEditor) answer(option string) (params acpObject) {
+func (e *acpEditor) answer(option string) (params object) {
 	e.t.Helper()
 	e.until(func() bool { return len(e.questions) > 0 })
-	q, outcome := e.questions[0], acpObject{"outcome": "selected", "optionId": option}
+	q, outcome := e.questions[0], object{"outcome": "selected", "optionId": option}
 	if e.questions = e.questions[1:]; option == "" {
-		outcome = acpObject{"outcome": "cancelled"}
+		outcome = object{"outcome": "cancelled"}
 	}
-	e.write(acpObject{"id": q.ID, "result": acpObject{"outcome": outcome}})
+	e.write(object{"id": q.ID, "result": object{"outcome": outcome}})
 	require.NoError(e.t, json.Unmarshal(q.Params, &params))
 	return params
 }
 
-func (e *acpEditor) all(session, kind string) (found []acpObject) {
+func (e *acpEditor) all(session, kind string) (found []object) {
 	for _, u := range e.updates[session] {
 		if u["sessionUpdate"] == kind {
 			found = append(found, u)
@@ -171,16 +169,16 @@ func (e *acpEditor) all(session, kind string) (found []acpObject) {
 func (e *acpEditor) text(session, kind string) string {
 	var b strings.Builder
 	for _, u := range e.all(session, kind+"_chunk") {
-		text, _ := u["content"].(acpObject)["text"].(string)
+		text, _ := u["content"].(object)["text"].(string)
 		b.WriteString(text)
 	}
 	return b.String()
 }
 
 // calls returns the tool calls as an editor would show them now.
-func (e *acpEditor) calls(session string) (calls []acpObject) {
+func (e *acpEditor) calls(session string) (calls []object) {
 	for _, call := range e.all(session, "tool_call") {
-		now := acpObject{}
+		now := object{}
 		for _, u := range e.updates[session] {
 			for name, value := range u {
 				if u["toolCallId"] == call["toolCallId"] {

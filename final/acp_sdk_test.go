@@ -26,7 +26,7 @@ func TestACPWithTheTypeScriptSDK(t *testing.T) {
 		llmtest.Call("write_file", `{"path":"a.txt","content":"first\n"}`), llmtest.Say("Written."),
 		llmtest.Call("edit_file", `{"path":"a.txt","old_text":"first","new_text":"second"}`, "todo", `{"items":[{"text":"Change it","status":"done"}]}`), llmtest.Say("Changed."),
 		llmtest.Call("mcp__greeter__greet", `{"name":"world"}`), llmtest.Say("Greeted."),
-		acpStall,
+		stall,
 		llmtest.Say("Still here."))
 	w := newWorld(t, server.URL)
 

@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io"
-	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -24,11 +23,6 @@ func acpWrite(t *testing.T, dir, name, text string) (path, uri string) {
 	return path, (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
 }
 
-func acpStall(w http.ResponseWriter, r *http.Request) {
-	llmtest.Stream(llmtest.Delta(`{"content":"Once upon"}`))(w, r)
-	<-r.Context().Done()
-}
-
 func TestACPShowsATurnAndLoadsItAgain(t *testing.T) {
 	server := llmtest.NewServer(t,
 		llmtest.Call("todo", `{"items":[{"text":"Fix it","status":"doing"}]}`, "read_file", `{"path":"a.txt"}`),
@@ -37,17 +31,17 @@ func TestACPShowsATurnAndLoadsItAgain(t *testing.T) {
 		llmtest.Say("Yes."))
 	w := newWorld(t, server.URL)
 	path, _ := acpWrite(t, w.dir, "a.txt", "one\ntwo\n"+testKey+"\n")
-	change := acpObject{"type": "diff", "path": path, "oldText": "one\ntwo\n[redacted]\n", "newText": "one\n2\n[redacted]\n"}
+	change := object{"type": "diff", "path": path, "oldText": "one\ntwo\n[redacted]\n", "newText": "one\n2\n[redacted]\n"}
 	check := func(e *acpEditor, id string) {
 		assert.Equal(t, "Fixed.", e.text(id, "agent_message"))
 		assert.Equal(t, "Hm.", e.text(id, "agent_thought"))
-		assert.Equal(t, []any{acpObject{"content": "Fix it", "status": "in_progress", "priority": "medium"}}, e.all(id, "plan")[0]["entries"])
+		assert.Equal(t, []any{object{"content": "Fix it", "status": "in_progress", "priority": "medium"}}, e.all(id, "plan")[0]["entries"])
 		assert.Equal(t, "fix it", e.all(id, "session_info_update")[0]["title"])
 		assert.Positive(t, e.all(id, "usage_update")[0]["used"])
 		calls := e.calls(id)
 		require.Len(t, calls, 3)
-		assert.Subset(t, calls[1], acpObject{"kind": "read", "title": "read_file a.txt", "status": "completed", "locations": []any{acpObject{"path": path}}})
-		assert.Subset(t, calls[2], acpObject{"kind": "edit", "status": "completed", "locations": []any{acpObject{"path": path, "line": 2.0}}})
+		assert.Subset(t, calls[1], object{"kind": "read", "title": "read_file a.txt", "status": "completed", "locations": []any{object{"path": path}}})
+		assert.Subset(t, calls[2], object{"kind": "edit", "status": "completed", "locations": []any{object{"path": path, "line": 2.0}}})
 		assert.Contains(t, calls[2]["content"], change)
 		assert.NotContains(t, fmt.Sprint(e.updates), testKey)
 	}
@@ -55,7 +49,7 @@ func TestACPShowsATurnAndLoadsItAgain(t *testing.T) {
 	e := acpStart(t, w, nil)
 	id := e.open(w.dir)
 	turn := e.prompt(id, "fix it")
-	asked := e.answer("once")["toolCall"].(acpObject)
+	asked := e.answer("once")["toolCall"].(object)
 	assert.Contains(t, asked["content"], change)
 	assert.Equal(t, "end_turn", e.stopReason(turn))
 	assert.Equal(t, e.calls(id)[2]["toolCallId"], asked["toolCallId"])
@@ -63,9 +57,9 @@ func TestACPShowsATurnAndLoadsItAgain(t *testing.T) {
 	assert.Equal(t, 0, e.hangUp())
 
 	e = acpStart(t, w, nil)
-	assert.Empty(t, e.must("session/list", acpObject{"cwd": t.TempDir()})["sessions"])
-	assert.Subset(t, e.must("session/list", acpObject{"cwd": w.dir})["sessions"].([]any)[0], acpObject{"sessionId": id, "cwd": w.dir, "title": "fix it"})
-	again := acpObject{"sessionId": id, "cwd": w.dir, "mcpServers": []any{}}
+	assert.Empty(t, e.must("session/list", object{"cwd": t.TempDir()})["sessions"])
+	assert.Subset(t, e.must("session/list", object{"cwd": w.dir})["sessions"].([]any)[0], object{"sessionId": id, "cwd": w.dir, "title": "fix it"})
+	again := object{"sessionId": id, "cwd": w.dir, "mcpServers": []any{}}
 	e.must("session/load", again)
 	e.must("session/resume", again) // it is open already, and this replays nothing
 	assert.Equal(t, "fix it", e.text(id, "user_message"))
@@ -94,35 +88,35 @@ func TestACPPermissions(t *testing.T) {
 	assert.Equal(t, "failed", e.calls(id)[0]["status"])
 
 	turn = e.prompt(id, "delegate")
-	asked := e.answer("")["toolCall"].(acpObject)
+	asked := e.answer("")["toolCall"].(object)
 	assert.Equal(t, "cancelled", e.stopReason(turn))
 	outer, inner := e.calls(id)[3], e.calls(id)[4]
-	assert.Subset(t, inner, acpObject{"toolCallId": asked["toolCallId"], "title": "Sub-agent: write_file .git/inner", "status": "failed"})
+	assert.Subset(t, inner, object{"toolCallId": asked["toolCallId"], "title": "Sub-agent: write_file .git/inner", "status": "failed"})
 	assert.NotEqual(t, outer["toolCallId"], inner["toolCallId"])
 }
 
 func TestACPSessionsHaveTheirOwnFoldersModesAndTurns(t *testing.T) {
-	server := llmtest.NewServer(t, acpStall, llmtest.Call("write_file", `{"path":"b.txt","content":"x"}`), llmtest.Say("Written."), acpStall)
+	server := llmtest.NewServer(t, stall, llmtest.Call("write_file", `{"path":"b.txt","content":"x"}`), llmtest.Say("Written."), stall)
 	w := newWorld(t, server.URL)
 	acpWrite(t, w.dir, ".rung/config.toml", "mode = 'full'\n")
 	e, other := acpStart(t, w, nil), t.TempDir()
-	opened := e.must("session/new", acpObject{"cwd": w.dir, "mcpServers": []any{}})
-	assert.Equal(t, "ask", opened["modes"].(acpObject)["currentModeId"], "the project is not trusted")
+	opened := e.must("session/new", object{"cwd": w.dir, "mcpServers": []any{}})
+	assert.Equal(t, "ask", opened["modes"].(object)["currentModeId"], "the project is not trusted")
 	a, b := opened["sessionId"].(string), e.open(other)
 
 	slow := e.prompt(a, "a story")
 	e.until(func() bool { return strings.Contains(e.text(a, "agent_message"), "Once upon") })
 	assert.Contains(t, e.text(a, "agent_message"), "rung trust")
-	e.must("session/set_mode", acpObject{"sessionId": b, "modeId": "edit"})
+	e.must("session/set_mode", object{"sessionId": b, "modeId": "edit"})
 	assert.Equal(t, "end_turn", e.stopReason(e.prompt(b, "write")))
 	assert.Equal(t, "Written.", e.text(b, "agent_message"))
 	assert.FileExists(t, filepath.Join(other, "b.txt"))
-	e.write(acpObject{"method": "session/cancel", "params": acpObject{"sessionId": a}})
+	e.write(object{"method": "session/cancel", "params": object{"sessionId": a}})
 	assert.Equal(t, "cancelled", e.stopReason(slow))
 
 	slow = e.prompt(b, "a story")
 	e.until(func() bool { return strings.Contains(e.text(b, "agent_message"), "Once upon") })
-	e.must("session/close", acpObject{"sessionId": b})
+	e.must("session/close", object{"sessionId": b})
 	assert.Equal(t, "cancelled", e.stopReason(slow))
 	assert.Contains(t, e.reply(e.prompt(b, "more")).Error.Message, "load it first")
 }
@@ -133,18 +127,18 @@ func TestACPAttachments(t *testing.T) {
 	_, linked := acpWrite(t, w.dir, "my notes.txt", "text of the link")
 	_, edited := acpWrite(t, w.dir, "b.go", "as it is saved")
 	_, secret := acpWrite(t, w.dir, ".env", "PASSWORD=1")
-	link := func(uri string) any { return acpObject{"type": "resource_link", "name": "x", "uri": uri} }
+	link := func(uri string) any { return object{"type": "resource_link", "name": "x", "uri": uri} }
 	embed := func(uri, text string) any {
-		return acpObject{"type": "resource", "resource": acpObject{"uri": uri, "text": text}}
+		return object{"type": "resource", "resource": object{"uri": uri, "text": text}}
 	}
-	image := func(data string) any { return acpObject{"type": "image", "mimeType": "image/jpeg", "data": data} }
+	image := func(data string) any { return object{"type": "image", "mimeType": "image/jpeg", "data": data} }
 	png := base64.StdEncoding.EncodeToString([]byte("\x89PNG\r\n\x1a\n...."))
 
 	e := acpStart(t, w, nil)
 	id := e.open(w.dir)
 	for why, block := range map[string]any{
 		"leave out the @": link(secret), "leave it out": embed(secret, "PASSWORD=1"), "not a PNG": image("AAAA"), "is empty": " ",
-		"no audio": acpObject{"type": "audio", "mimeType": "audio/wav", "data": ""}, "10 MiB": strings.Repeat("x", 10<<20),
+		"no audio": object{"type": "audio", "mimeType": "audio/wav", "data": ""}, "10 MiB": strings.Repeat("x", 10<<20),
 	} {
 		assert.Contains(t, e.reply(e.prompt(id, block)).Error.Message, why)
 	}
@@ -182,7 +176,7 @@ func TestACPCommands(t *testing.T) {
 func TestACPLimitsAndFailures(t *testing.T) {
 	server := llmtest.NewServer(t, llmtest.Call("list_dir", `{}`), llmtest.Fail(401, "invalid_api_key", "no"))
 	w := newWorld(t, server.URL)
-	e := acpStart(t, w, acpObject{"session": acpObject{"notices": acpObject{}}}, "--max-steps", "1")
+	e := acpStart(t, w, object{"session": object{"notices": object{}}}, "--max-steps", "1")
 	id := e.open(w.dir)
 	assert.Equal(t, "max_turn_requests", e.stopReason(e.prompt(id, "look")))
 	assert.Contains(t, e.all(id, "notice")[0]["title"], "stopped by a limit")
@@ -195,13 +189,13 @@ func TestACPLimitsAndFailures(t *testing.T) {
 	acpWrite(t, broken, ".rung/config.toml", "mode = ")
 	for why, r := range map[string]struct {
 		method string
-		params acpObject
+		params object
 	}{
-		"absolute":    {"session/new", acpObject{"cwd": ".", "mcpServers": []any{}}},
-		"config.toml": {"session/new", acpObject{"cwd": broken, "mcpServers": []any{}}},
-		"not found":   {"session/load", acpObject{"sessionId": "nosuch", "cwd": w.dir, "mcpServers": []any{}}},
-		"plan":        {"session/set_mode", acpObject{"sessionId": id, "modeId": "wild"}},
-		"cursor":      {"session/list", acpObject{"cursor": "x"}},
+		"absolute":    {"session/new", object{"cwd": ".", "mcpServers": []any{}}},
+		"config.toml": {"session/new", object{"cwd": broken, "mcpServers": []any{}}},
+		"not found":   {"session/load", object{"sessionId": "nosuch", "cwd": w.dir, "mcpServers": []any{}}},
+		"plan":        {"session/set_mode", object{"sessionId": id, "modeId": "wild"}},
+		"cursor":      {"session/list", object{"cursor": "x"}},
 	} {
 		assert.Contains(t, e.reply(e.begin(r.method, r.params)).Error.Message, why)
 	}

@@ -86,7 +86,7 @@ func newBackendLab(t *testing.T, name string) *backendLab {
 		lab.table = fmt.Sprintf("path = %q\n", programs[0])
 		lab.env = append(lab.env, "ANTHROPIC_BASE_URL="+server.URL, "ANTHROPIC_API_KEY=sk-ant-made-up-0123456789", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
 		lab.shell = func(command string) backendStep {
-			return backendStep{tool: "Bash", args: backendObject{"command": command}}
+			return backendStep{tool: "Bash", args: object{"command": command}}
 		}
 	} else {
 		lab.table = fmt.Sprintf("path = %q\nmodel = 'scripted'\n", filepath.Join(modules, ".bin/codex"))
@@ -98,7 +98,7 @@ model_providers.scripted = { name = "scripted", base_url = "%s/v1", env_key = "O
 projects.%q.trust_level = "trusted"
 `, server.URL, lab.dir))
 		lab.shell = func(command string) backendStep {
-			return backendStep{tool: "exec_command", args: backendObject{"cmd": command}}
+			return backendStep{tool: "exec_command", args: object{"cmd": command}}
 		}
 	}
 	lab.options("")

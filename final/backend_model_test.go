@@ -11,12 +11,10 @@ import (
 	"sync"
 )
 
-type backendObject = map[string]any
-
 // A backendStep is a scripted reply: text, or a call.
 type backendStep struct {
 	text, tool string
-	args       backendObject
+	args       object
 }
 
 // A backendModel plays a script in the Messages API, or in the Responses API.
@@ -58,7 +56,7 @@ func (m *backendModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	m.mu.Unlock()
 
 	w.Header().Set("Content-Type", "text/event-stream")
-	send := func(kind string, fields backendObject) {
+	send := func(kind string, fields object) {
 		fields["type"] = kind
 		data, _ := json.Marshal(fields)
 		fmt.Fprintf(w, "event: %s\ndata: %s\n\n", kind, data)
@@ -70,33 +68,31 @@ func (m *backendModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s backendStep) asMessages(id string, send func(string, backendObject)) {
-	type o = backendObject
-	block, delta, ending := o{"type": "text", "text": ""}, o{"type": "text_delta", "text": s.text}, "end_turn"
+func (s backendStep) asMessages(id string, send func(string, object)) {
+	block, delta, ending := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": s.text}, "end_turn"
 	if args, _ := json.Marshal(s.args); s.tool != "" {
-		block, delta, ending = o{"type": "tool_use", "id": "toolu_" + id, "name": s.tool, "input": o{}}, o{"type": "input_json_delta", "partial_json": string(args)}, "tool_use"
+		block, delta, ending = object{"type": "tool_use", "id": "toolu_" + id, "name": s.tool, "input": object{}}, object{"type": "input_json_delta", "partial_json": string(args)}, "tool_use"
 	}
-	usage := o{"input_tokens": 80, "cache_read_input_tokens": 20, "output_tokens": 1}
-	send("message_start", o{"message": o{"id": "msg_" + id, "type": "message", "role": "assistant", "model": "claude-sonnet-4-5", "content": []o{}, "usage": usage}})
-	send("content_block_start", o{"index": 0, "content_block": block})
-	send("content_block_delta", o{"index": 0, "delta": delta})
-	send("content_block_stop", o{"index": 0})
-	send("message_delta", o{"delta": o{"stop_reason": ending}, "usage": o{"output_tokens": 7}})
-	send("message_stop", o{})
+	usage := object{"input_tokens": 80, "cache_read_input_tokens": 20, "output_tokens": 1}
+	send("message_start", object{"message": object{"id": "msg_" + id, "type": "message", "role": "assistant", "model": "claude-sonnet-4-5", "content": []object{}, "usage": usage}})
+	send("content_block_start", object{"index": 0, "content_block": block})
+	send("content_block_delta", object{"index": 0, "delta": delta})
+	send("content_block_stop", object{"index": 0})
+	send("message_delta", object{"delta": object{"stop_reason": ending}, "usage": object{"output_tokens": 7}})
+	send("message_stop", object{})
 }
 
-func (s backendStep) asResponses(id string, send func(string, backendObject)) {
-	type o = backendObject
-	send("response.created", o{"response": o{"id": id}})
-	item := o{"type": "message", "role": "assistant", "id": "msg_" + id, "content": []o{}}
+func (s backendStep) asResponses(id string, send func(string, object)) {
+	send("response.created", object{"response": object{"id": id}})
+	item := object{"type": "message", "role": "assistant", "id": "msg_" + id, "content": []object{}}
 	if args, _ := json.Marshal(s.args); s.tool != "" {
-		item = o{"type": "function_call", "call_id": "call_" + id, "name": s.tool, "arguments": string(args)}
+		item = object{"type": "function_call", "call_id": "call_" + id, "name": s.tool, "arguments": string(args)}
 	} else {
-		send("response.output_item.added", o{"item": item})
-		send("response.output_text.delta", o{"delta": s.text})
-		item["content"] = []o{{"type": "output_text", "text": s.text}}
+		send("response.output_item.added", object{"item": item})
+		send("response.output_text.delta", object{"delta": s.text})
+		item["content"] = []object{{"type": "output_text", "text": s.text}}
 	}
-	send("response.output_item.done", o{"item": item})
-	usage := o{"input_tokens": 100, "input_tokens_details": o{"cached_tokens": 20}, "output_tokens": 7, "total_tokens": 107}
-	send("response.completed", o{"response": o{"id": id, "usage": usage}})
+	send("response.output_item.done", object{"item": item})
+	usage := object{"input_tokens": 100, "input_tokens_details": object{"cached_tokens": 20}, "output_tokens": 7, "total_tokens": 107}
+	send("response.completed", object{"response": object{"id": id, "usage": usage}})
 }

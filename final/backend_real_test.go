@@ -70,7 +70,7 @@ func TestRealBackendsAsk(t *testing.T) {
 	backendEach(t, func(t *testing.T, lab *backendLab) {
 		lab.put(filepath.Join(lab.user, ".claude/settings.json"), `{"permissions": {"allow": ["Bash", "Read"]}}`)
 		lab.put("secret/plan.txt", "the hidden plan")
-		edit := backendStep{tool: "Write", args: backendObject{"file_path": filepath.Join(lab.dir, "new.txt"), "content": "fresh\n"}}
+		edit := backendStep{tool: "Write", args: object{"file_path": filepath.Join(lab.dir, "new.txt"), "content": "fresh\n"}}
 		if lab.name == "codex" {
 			edit = lab.shell("apply_patch <<'END'\n*** Begin Patch\n*** Add File: new.txt\n+fresh\n*** End Patch\nEND")
 		}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,14 +14,6 @@ import (
 
 	"github.com/rung/rung/ch02-loop/llm/llmtest"
 )
-
-func succeed(t *testing.T, cmd *exec.Cmd) (stdout, stderr string) {
-	t.Helper()
-	var out, errs bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &out, &errs
-	require.NoError(t, cmd.Run(), errs.String())
-	return out.String(), errs.String()
-}
 
 func needsSh(t *testing.T) {
 	if runtime.GOOS == "windows" {
@@ -74,6 +65,8 @@ func TestTheGoPluginBuildsInAModuleOfItsOwn(t *testing.T) {
 	assert.Contains(t, stdout, filepath.Base(w.dir))
 	stdout, _ = house("--provider", "parrot", "--model", "green", "-p", "hello")
 	assert.Equal(t, "The green parrot says: hello\n", stdout)
+	stdout, _ = house("__complete", "--provider", "")
+	assert.Contains(t, stdout, "parrot\n")
 }
 
 func TestTheExampleHooksRunOnceTheyAreTrusted(t *testing.T) {

@@ -50,5 +50,5 @@ func TestTheModelHearsFromGoplsAndItDoesNotOutliveRung(t *testing.T) {
 	assert.FileExists(t, log)
 	processes, err := exec.Command("ps", "-A", "-ww", "-o", "args").Output()
 	require.NoError(t, err)
-	assert.False(t, strings.Contains(string(processes), log), "gopls still runs")
+	assert.Zero(t, strings.Count(string(processes), log), "gopls still runs") // NotContains would print every process
 }

@@ -1,13 +1,18 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
+	"net/http"
 	"os"
 	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rung/rung/ch02-loop/llm/llmtest"
 )
 
 // TestMain puts this binary on the PATH as rung, so the tests run the real main in real processes.
@@ -65,3 +70,19 @@ func (w world) rung(args ...string) *exec.Cmd {
 	cmd.Dir, cmd.Env = w.dir, w.env
 	return cmd
 }
+
+func succeed(t *testing.T, cmd *exec.Cmd) (stdout, stderr string) {
+	t.Helper()
+	var out, errs bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &out, &errs
+	require.NoError(t, cmd.Run(), errs.String())
+	return out.String(), errs.String()
+}
+
+// stall starts a reply and never ends it.
+func stall(w http.ResponseWriter, r *http.Request) {
+	llmtest.Stream(llmtest.Delta(`{"content":"Once upon"}`))(w, r)
+	<-r.Context().Done()
+}
+
+type object = map[string]any

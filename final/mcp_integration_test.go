@@ -3,7 +3,6 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"net/http"
 	"os"
@@ -22,11 +21,8 @@ import (
 )
 
 func mcpRun(t *testing.T, w world, args ...string) string {
-	cmd, stderr := w.rung(args...), new(bytes.Buffer)
-	cmd.Stderr = stderr
-	out, err := cmd.Output()
-	require.NoError(t, err, "%s%s", out, stderr)
-	return string(out)
+	stdout, _ := succeed(t, w.rung(args...))
+	return stdout
 }
 
 // mcpInstall adds a reference server that notes its process's id, and returns a way to read that.

@@ -145,12 +145,6 @@ func lastPrompt(server *llmtest.Server) string {
 	return fmt.Sprint(prompts[len(prompts)-1]["content"])
 }
 
-// stall starts a reply and never ends it.
-func stall(w http.ResponseWriter, r *http.Request) {
-	llmtest.Stream(llmtest.Delta(`{"content":"Once upon"}`))(w, r)
-	<-r.Context().Done()
-}
-
 func TestTerminalPromptAndResume(t *testing.T) {
 	server := llmtest.NewServer(t, llmtest.Say("It is **four**."), llmtest.Say("It is eight."))
 	w := newWorld(t, server.URL)
