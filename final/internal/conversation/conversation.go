@@ -13,7 +13,6 @@ import (
 	"github.com/rung/rung/ch04-safety/budget"
 	"github.com/rung/rung/ch04-safety/config"
 	"github.com/rung/rung/ch04-safety/permit"
-	"github.com/rung/rung/ch05-persistence/compact"
 	"github.com/rung/rung/ch05-persistence/persist"
 	"github.com/rung/rung/ch05-persistence/session"
 	"github.com/rung/rung/ch06-testing/rig"
@@ -149,13 +148,6 @@ func (c *Conversation) pending(ctx context.Context, idle bool) ([]llm.Message, e
 		messages = append(messages, c.hooks.Notes(ctx)...)
 	}
 	return messages, err
-}
-
-// noticeCompaction has the model load again the skills that a compaction may have cut.
-func (c *Conversation) noticeCompaction(e event.Envelope) {
-	if _, ok := e.Event.(compact.Compacted); ok && e.Call == "" {
-		c.addNote(c.kit.skills.Reminder())
-	}
 }
 
 func (c *Conversation) addNote(text string) {

@@ -33,7 +33,7 @@ type Status struct {
 	Workspace, Session string
 	Provider, Model    string
 	Mode               permit.Mode
-	Sandbox            string   // the back end, "off" or "none"; "" until a command has needed it
+	Sandbox            string   // what confines commands, or "off" or "none"; "" until a command has needed it
 	Used, Window       int      // tokens
 	Cost               *float64 // of the session in dollars, or nil if it is unknown
 	Away               bool     // a Remote's server cannot be reached

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/final/internal/front"
+	"github.com/rung/rung/internal/child"
 )
 
 // A screen is the front.Screen that a slash command gets, in its own goroutine.
@@ -61,7 +62,7 @@ func (s screen) Edit(ctx context.Context, path string) error {
 
 // editorCommand lets the variable hold arguments, as in "code --wait".
 func editorCommand(ctx context.Context, env []string, path string) *exec.Cmd {
-	editor := strings.TrimSpace(cmp.Or(getenv(env, "VISUAL"), getenv(env, "EDITOR")))
+	editor := strings.TrimSpace(cmp.Or(child.Getenv(env, "VISUAL"), child.Getenv(env, "EDITOR")))
 	if runtime.GOOS == "windows" {
 		words := append(strings.Fields(cmp.Or(editor, "notepad")), path)
 		return exec.CommandContext(ctx, words[0], words[1:]...)

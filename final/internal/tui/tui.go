@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 
 	tea "charm.land/bubbletea/v2"
@@ -22,6 +21,7 @@ import (
 	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/ch04-safety/permit"
 	"github.com/rung/rung/final/internal/front"
+	"github.com/rung/rung/internal/child"
 )
 
 // Config says where a UI runs.
@@ -47,7 +47,7 @@ type UI struct {
 
 // Usable reports whether in and out are a terminal that a UI can draw on.
 func Usable(in, out *os.File, env []string) bool {
-	return in != nil && out != nil && getenv(env, "TERM") != "dumb" &&
+	return in != nil && out != nil && child.Getenv(env, "TERM") != "dumb" &&
 		term.IsTerminal(int(in.Fd())) && term.IsTerminal(int(out.Fd()))
 }
 
@@ -112,17 +112,8 @@ func (u *UI) Approve(ctx context.Context, r permit.Request) (permit.Answer, erro
 // profileOf goes by Env alone. The sixteen colours are all that is drawn, and
 // asking the terminal about more would cost time.
 func profileOf(env []string) colorprofile.Profile {
-	if getenv(env, "NO_COLOR") != "" {
+	if child.Getenv(env, "NO_COLOR") != "" {
 		return colorprofile.ASCII
 	}
 	return colorprofile.ANSI
-}
-
-func getenv(env []string, name string) (value string) {
-	for _, pair := range env {
-		if rest, ok := strings.CutPrefix(pair, name+"="); ok {
-			value = rest
-		}
-	}
-	return value
 }

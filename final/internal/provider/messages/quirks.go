@@ -20,13 +20,13 @@ type quirks struct {
 	outputLimit    int
 }
 
-var overLimit = regexp.MustCompile(`max_tokens: \d+ (?:>|\\u003e) (\d+)`)
+const overLimit = `max_tokens: \d+ (?:>|\\u003e) (\d+)`
 
 // with returns q and what a complaint asks for. A quirk is never unlearnt and
 // the limit only falls, so asking again cannot go on for ever.
 func (q quirks) with(complaint string) quirks {
 	says := func(words string) bool { return strings.Contains(complaint, words) }
-	switch limit := overLimit.FindStringSubmatch(complaint); {
+	switch limit := regexp.MustCompile(overLimit).FindStringSubmatch(complaint); {
 	case limit != nil:
 		if n, _ := strconv.Atoi(limit[1]); n > 0 && (q.outputLimit == 0 || n < q.outputLimit) {
 			q.outputLimit = n
