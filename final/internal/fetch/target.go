@@ -24,12 +24,6 @@ type target struct {
 	reach func(netip.Addr) bool
 }
 
-var (
-	hostName = regexp.MustCompile(`^([a-z0-9_-]+\.)*[a-z0-9_-]+$`)
-	// Some resolvers read 2130706433 or 0x7f.1 as an address, which no rule would match.
-	numericName = regexp.MustCompile(`(^|\.)([0-9]+|0x[0-9a-f]*)$`)
-)
-
 func parse(raw string) (target, error) {
 	if len(raw) > maxURL {
 		return target{}, fmt.Errorf("the URL is longer than %d bytes", maxURL)
@@ -61,7 +55,7 @@ func parse(raw string) (target, error) {
 	// Punycode shows a name that only looks like a known one for what it is.
 	name, err := idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false)).ToASCII(u.Hostname())
 	name = strings.TrimSuffix(name, ".")
-	if err != nil || !utf8.ValidString(u.Hostname()) || !hostName.MatchString(name) || numericName.MatchString(name) {
+	if err != nil || !utf8.ValidString(u.Hostname()) || !isHostName(name) {
 		return target{}, fmt.Errorf("%.200q is neither a host's name nor an address in its usual form", u.Hostname())
 	}
 	u.Host = net.JoinHostPort(name, port)
@@ -70,6 +64,11 @@ func parse(raw string) (target, error) {
 	}
 	u.Host = strings.TrimSuffix(u.Host, ":"+usualPort(u.Scheme))
 	return target{u, public}, nil
+}
+
+// isHostName is false for 2130706433 or 0x7f.1, which some resolvers read as an address that no rule would match.
+func isHostName(name string) bool {
+	return regexp.MustCompile(`^([a-z0-9_-]+\.)*[a-z0-9_-]+$`).MatchString(name) && !regexp.MustCompile(`(^|\.)([0-9]+|0x[0-9a-f]*)$`).MatchString(name)
 }
 
 func (t target) hostHeader() string {
