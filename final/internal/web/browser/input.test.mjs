@@ -149,3 +149,18 @@ scenario(
     await page.getByRole("navigation").waitFor({ state: "hidden" });
   },
 );
+
+scenario(
+  "on a phone, a toast leaves the heading in view",
+  { browser: { viewport: { width: 360, height: 720 } } },
+  async ({ page, go }) => {
+    for (const view of ["#/", "#/settings"]) {
+      await go(view);
+      const heading = page.getByRole("heading", { level: 1, name: view === "#/" ? "New topic" : "Settings" });
+      await heading.waitFor();
+      await page.evaluate(`import("/static/js/ui/toast.js").then(({ toast }) => toast("Long news. ".repeat(9), true))`);
+      const [title, toast] = [await heading.boundingBox(), await page.locator(".toast").boundingBox()];
+      assert.ok(title && toast && toast.y >= title.y + title.height, view);
+    }
+  },
+);

@@ -40,6 +40,7 @@ export function newRung(modelURL, { files = {}, config, env = {}, args = [] }) {
       GORACE: "atexit_sleep_ms=0",
       HOME: join(root, "home"),
       RUNG_HOME: home,
+      RUNG_BACKEND_PATH: join(root, "home"),
       RUNG_BASE_URL: modelURL,
       RUNG_API_KEY: "sk-made-up-0123456789",
       RUNG_MODEL: "scripted",

@@ -126,5 +126,7 @@ scenario(
     await button(page, "List the files").click();
     await page.keyboard.press("Enter");
     await replies(page).getByText("hello.go").waitFor();
+    await ask(page, "help");
+    assert.match(await replies(page).last().innerText(), /^ {2}run COMMAND {2,}write/m, "its columns stay");
   },
 );

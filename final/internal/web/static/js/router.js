@@ -38,6 +38,7 @@ export function currentTopic() {
 export function route(root, chat, until) {
   let shown = new AbortController();
   async function show() {
+    for (const dialog of document.querySelectorAll("dialog")) dialog.close(); // it was about the view before
     shown.abort();
     shown = new AbortController();
     const { signal } = shown;

@@ -35,10 +35,19 @@
 
 /** @typedef {{provider?: string, model?: string, mode?: string}} Choice */
 /** @typedef {{input_tokens: number, cached_tokens: number, output_tokens: number}} Tokens */
-/** @typedef {{model: string, tokens: Tokens, cost: number | null, first_token_ms?: number, total_ms?: number}} Usage */
 /** @typedef {{id: string, name: string, args: Record<string, unknown>}} Call */
 /** @typedef {{failed: boolean, summary?: string, diff?: string, elapsed_ms?: number}} Result */
 /** @typedef {{text: string, images?: {media_type: string, data: string}[]}} Prompt */
+
+/**
+ * @typedef {object} Usage
+ * @property {string} provider
+ * @property {string} model
+ * @property {Tokens} tokens
+ * @property {number | null} cost
+ * @property {number} [first_token_ms]
+ * @property {number} [total_ms]
+ */
 
 /**
  * @typedef {object} Message

@@ -76,7 +76,7 @@ function figures(exchange, first, last) {
   const cached = sum(({ tokens }) => tokens.cached_tokens);
   const total = Date.parse(last.time) - Date.parse(first.time);
   return [
-    h("span", {}, usages.at(-1)?.model),
+    h("span", {}, usages.at(-1)?.model || opening.provider),
     !whole && h("span", { title: "Scroll up to count the rest" }, `last ${count(usages.length)} of its requests`),
     whole && wait !== undefined && h("span", {}, `first token ${duration(wait)}`),
     h("span", {}, `total ${duration(Math.max(total, opening.total_ms ?? 0))}`),

@@ -49,7 +49,7 @@ export class Pickers {
 
   draw() {
     const { status, turn } = this.topic;
-    this.#model.show(status.model);
+    this.#model.show(status.model || status.provider); // a back end may not say which it uses
     this.#mode.show(capital(status.mode));
     this.#mcp.show(`${this.#on().length} of ${this.#servers.length}`);
     this.#mcp.button.hidden = this.#servers.length === 0;
@@ -81,8 +81,8 @@ export class Pickers {
     const names = this.#services.map(({ name }) => name).filter((name) => name !== "practice");
     return [
       ...(listed ? known : [{ name: provider, model }, ...known]).map((each) => ({
-        label: each.model,
-        hint: each.name,
+        label: each.model || each.name,
+        hint: each.model && each.name,
         checked: each.name === provider && each.model === model,
         run: () => this.topic.choose({ provider: each.name, model: each.model }),
       })),

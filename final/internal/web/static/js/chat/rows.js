@@ -30,7 +30,7 @@ export function storedRows(topic, cards) {
     if (role === "user") add("prompt", () => promptRow(topic, message));
     if (role === "note") add("note", () => aside("note", "Note to the model", h("div", { class: "thought" }, text)));
     if (reasoning) add("reasoning", () => storedReasoning(reasoning, i === messages.length - 1));
-    if (role === "assistant" && text.trim()) add("reply", () => reply(prose(text, message.html), id));
+    if (role === "assistant" && text.trim()) add("reply", () => reply(replyText(message), id));
     for (const call of message.calls ?? []) rows.push(cards.row(call, id, results.get(call.id), topic.turn));
     if (result && !called.has(result.call_id)) {
       // Its call is on the page before.
@@ -75,6 +75,14 @@ export function liveRows({ running, reply: text, reasoning, retry, runs, steered
     ...steered.map((prompt, i) => ({ key: `steered-${i}`, from: [prompt], make: () => queued(prompt) })),
   ];
   return rows.filter((row) => row !== false);
+}
+
+/**
+ * The practice model writes for a terminal: it lines up columns, and quotes files with no fence.
+ * @param {Message} message
+ */
+function replyText({ text, html, usage }) {
+  return usage?.provider === "practice" ? h("p", { class: "typewritten" }, text) : prose(text, html);
 }
 
 /**

@@ -66,15 +66,7 @@ export function showTimeline(topic, id) {
     mark();
 
     const first = steps.find((step) => step.request)?.request;
-    if (!first)
-      fill(
-        detail,
-        emptyState(
-          "archive",
-          "No raw request is kept",
-          "The server keeps those of its recent turns, in memory. Send or regenerate a message to see one.",
-        ),
-      );
+    if (!first) fill(detail, noRequest(kept !== undefined));
     else if (!chosen.request) choose(first);
     if (kept && topic.turn.running) setTimeout(() => dialog.open && refresh().catch(() => {}), 500);
     return [chart, detail];
@@ -83,6 +75,14 @@ export function showTimeline(topic, id) {
   document.body.append(dialog);
   dialog.showModal();
   load(body, refresh);
+}
+
+/** @param {boolean} recent whether the server still has the turn's steps */
+function noRequest(recent) {
+  const why = recent
+    ? "Rung has sent none in this turn. Another agent's requests do not pass through it."
+    : "The server keeps those of its recent turns, in memory. Send or regenerate a message to see one.";
+  return emptyState("archive", "No raw request is kept", why);
 }
 
 /**
