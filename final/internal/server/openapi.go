@@ -45,7 +45,7 @@ func describe(routes []route) []byte {
 			"responses": object{"Failure": failure},
 			"securitySchemes": object{
 				"bearer": object{"type": "http", "scheme": "bearer"},
-				"cookie": object{"type": "apiKey", "in": "cookie", "name": "rung", "description": "Set by /api/login. Its name ends in the port, if the URL has one."},
+				"cookie": object{"type": "apiKey", "in": "cookie", "name": "rung", "description": "Set by opening /?token=TOKEN. Its name ends in the port, if the URL has one."},
 			},
 		},
 	}, "", "  ")

@@ -22,8 +22,6 @@ func (s *Server) serverRoutes() []route {
 				return nil
 			},
 		},
-		{doc: doc{pattern: "POST /api/login", id: "login", summary: "Set the cookie", status: http.StatusNoContent}, serve: s.login},
-		{doc: doc{pattern: "POST /api/logout", id: "logout", summary: "Clear the cookie", status: http.StatusNoContent}, serve: s.logout},
 		handle(doc{pattern: "GET /api/server", id: "getServer", summary: "Describe the server"}, s.describeServer),
 		handle(doc{pattern: "POST /api/undo", id: "undo", summary: "Take back the file changes of the workspace's last turn"},
 			func(r *http.Request, _ none) (api.Restored, error) {

@@ -72,13 +72,11 @@ func TestTheStartURLTradesTheTokenForACookie(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []any{true, http.SameSiteLaxMode, false}, []any{cookie.HttpOnly, cookie.SameSite, cookie.Secure})
 	assert.NotContains(t, cookie.Value, testToken)
-	assert.Equal(t, got.header.Get("Set-Cookie"), ts.with("POST", "/api/login").header.Get("Set-Cookie"))
 
 	pair := "Cookie: " + cookie.Name + "=" + cookie.Value
 	assert.Equal(t, http.StatusCreated, ts.with("POST", "/api/sessions", "Authorization: ", pair, "Origin: "+ts.url).status)
 	assert.Equal(t, api.Unauthorized, ts.with("GET", "/api/server", "Authorization: ", pair+"x").code())
 	assert.Equal(t, api.Unauthorized, ts.with("GET", "/api/server", "Authorization: Bearer "+cookie.Value).code())
-	assert.Contains(t, ts.with("POST", "/api/logout", "Authorization: ", pair).header.Get("Set-Cookie"), "Max-Age=0")
 }
 
 func TestHostAndOrigin(t *testing.T) {
@@ -116,7 +114,7 @@ func TestHostAndOrigin(t *testing.T) {
 		assert.Empty(t, got.header.Get("Access-Control-Allow-Origin"))
 	}
 	assert.Equal(t, http.StatusOK, local.with("GET", "/healthz", "Host: a-load-balancer").status)
-	assert.Contains(t, proxied.with("POST", "/api/login", "Host: rung.example.com").header.Get("Set-Cookie"), "Secure")
+	assert.Contains(t, proxied.with("GET", "/?token="+testToken, "Host: rung.example.com").header.Get("Set-Cookie"), "Secure")
 
 	for _, wrong := range []string{"rung.example.com", "ftp://x", "https://x/rung", "https://u@x", "https://x?y", "https://"} {
 		_, err := NewReach("", netip.Addr{}, []string{wrong}, false)

@@ -50,17 +50,3 @@ func (s *Server) signIn(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("WWW-Authenticate", "Bearer")
 	web.SignIn(w, r.URL.Query().Has("token"))
 }
-
-func (s *Server) login(w http.ResponseWriter, r *http.Request) error {
-	http.SetCookie(w, s.cookie(r))
-	w.WriteHeader(http.StatusNoContent)
-	return nil
-}
-
-func (s *Server) logout(w http.ResponseWriter, r *http.Request) error {
-	c := s.cookie(r)
-	c.Value, c.MaxAge = "", -1
-	http.SetCookie(w, c)
-	w.WriteHeader(http.StatusNoContent)
-	return nil
-}
