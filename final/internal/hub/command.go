@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/rung/rung/ch02-loop/event"
 	"github.com/rung/rung/ch02-loop/llm"
@@ -33,7 +34,15 @@ func (s *Session) Complete(line string) (api.Pick, error) {
 		}
 		defer s.letGo() //nolint:errcheck // nothing was written
 	}
-	return api.Pick{Choices: rows(slash.New(s.talk).Complete(line))}, nil
+	return api.Pick{Choices: s.hub.withoutWiderModes("/mode ", rows(slash.New(s.talk).Complete(line)))}, nil
+}
+
+// withoutWiderModes keeps a client from offering what would be refused. A mode's value is its name after prefix.
+func (h *Hub) withoutWiderModes(prefix string, list []api.Row) []api.Row {
+	return slices.DeleteFunc(list, func(row api.Row) bool {
+		mode, ok := strings.CutPrefix(row.Value, prefix)
+		return ok && h.checkMode(permit.Mode(mode)) != nil
+	})
 }
 
 func rows(choices []front.Choice) []api.Row {
@@ -46,7 +55,8 @@ func rows(choices []front.Choice) []api.Row {
 
 // Command runs a slash command. The session is busy meanwhile.
 func (s *Session) Command(ctx context.Context, c api.Command) (out api.Outcome, err error) {
-	switch name, _, _ := front.ParseCommand(c.Line); {
+	name, _, _ := front.ParseCommand(c.Line)
+	switch {
 	case isClients(name):
 		return out, api.Errorf(api.BadRequest, "/%s is not run by the server; the API has a route for what it does", name)
 	case name == "undo" || name == "redo":
@@ -72,6 +82,9 @@ func (s *Session) Command(ctx context.Context, c api.Command) (out api.Outcome, 
 	screen := &screen{picks: c.Picks, outcome: api.Outcome{Output: []api.Output{}}}
 	outcome, err := slash.New(s.talk).Run(event.Listen(ctx, s.stream.send), screen, c.Line)
 	screen.outcome.Prompt, screen.outcome.Draft = outcome.Prompt, outcome.Draft
+	if pick := screen.outcome.Pick; pick != nil && name == "mode" {
+		pick.Choices = s.hub.withoutWiderModes("", pick.Choices)
+	}
 	switch {
 	case err == nil, errors.Is(err, front.ErrDismissed):
 		return screen.outcome, nil

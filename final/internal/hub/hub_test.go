@@ -146,6 +146,19 @@ func TestAQuestionWaitsAsLongAsItTakes(t *testing.T) {
 	})
 }
 
+func TestPromptsThatWaitAreBounded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := create(t, newHub(t), api.Choice{})
+		_, err := s.Send(api.Send{Prompt: api.Prompt{Text: "write x to a"}})
+		require.NoError(t, err)
+		pass(0)
+		for range maxSteered {
+			require.NoError(t, s.Steer(api.Prompt{Text: "and"}))
+		}
+		assert.ErrorContains(t, s.Steer(api.Prompt{Text: "one more"}), "already")
+	})
+}
+
 func TestWhatNobodyUsesIsForgotten(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := newHub(t)

@@ -13,7 +13,10 @@ import (
 	"github.com/rung/rung/final/internal/mcp"
 )
 
-const maxImages = 20
+const (
+	maxImages  = 20
+	maxSteered = 20 // a turn that waits for an approval takes none, for as long as it waits
+)
 
 // Send begins a turn.
 func (s *Session) Send(in api.Send) (*Turn, error) {
@@ -60,6 +63,9 @@ func (s *Session) Steer(in api.Prompt) error {
 	defer s.control.Unlock()
 	if s.work == nil || !s.work.isTurn {
 		return s.noTurn()
+	}
+	if s.stream.steered() >= maxSteered {
+		return api.Errorf(api.Conflict, "%d prompts wait for this turn's next step already; let it take them, or abort it", maxSteered)
 	}
 	prompt, err := s.compose(in)
 	if err != nil {

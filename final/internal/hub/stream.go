@@ -170,6 +170,12 @@ func (s *stream) partial() string {
 	return s.progress.partial()
 }
 
+func (s *stream) steered() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.progress.steered)
+}
+
 func (s *stream) watchers() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()

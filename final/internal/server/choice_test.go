@@ -41,6 +41,8 @@ func TestNoRoadLeadsToAWiderMode(t *testing.T) {
 	ts.fails(api.ModeNotAllowed, "POST", s+"/messages/1/regenerate", object{"mode": "auto"})
 	ts.fails(api.ModeNotAllowed, "POST", s+"/commands", api.Command{Line: " /MODE full"})
 	ts.fails(api.ModeNotAllowed, "POST", s+"/commands", api.Command{Line: "/mode", Picks: []string{"full"}})
+	assert.Len(t, ts.command(s, "/mode").Pick.Choices, 2, "nor is one offered")
+	assert.Len(t, must[api.Pick](ts, "GET", s+"/commands?line=/mode%20", nil).Choices, 2)
 	ts.fails(api.BadRequest, "PATCH", s, object{"mode": "yolo"})
 	ts.fails(api.BadRequest, "POST", "/api/sessions", object{"workspace": "/"})
 	ts.writeHome("config.toml", `mode = "full"`)
