@@ -169,14 +169,13 @@ func TestAttachOutlastsACutAndACrash(t *testing.T) {
 	s.awaitReply("Two.")
 	assert.True(t, relay.resumed.Load())
 
-	s.send("/mode plan\r")
-	s.await("scripted · plan")
 	s.send("a story\r")
 	s.await("Once upon")
 	relay.target.Store(nil)
 	require.NoError(t, server.Process.Kill())
 	_ = server.Wait()
 	s.await("server away")
+	require.NoError(t, os.WriteFile(filepath.Join(w.home, "config.toml"), []byte(`mode = "plan"`), 0o600))
 	_, address = attachServe(t, w)
 	relay.target.Store(address)
 	s.until(func(text string) bool { return !strings.Contains(text, "esc to interrupt") }, "the end of the lost turn")
@@ -186,7 +185,7 @@ func TestAttachOutlastsACutAndACrash(t *testing.T) {
 		assert.Equal(t, 1, strings.Count(s.text(), once), "%s in\n%s", once, s.text())
 	}
 	assert.Equal(t, 2, strings.Count(s.text(), "The server is back."))
-	assert.Contains(t, s.text(), "The mode is now ask")
+	assert.Contains(t, s.text(), "The mode is now plan, and no longer ask")
 }
 
 func TestAttachCommands(t *testing.T) {

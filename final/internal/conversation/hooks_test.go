@@ -101,7 +101,7 @@ func TestAGuardReadsTheArgumentsAsTheToolDoes(t *testing.T) {
 		"write_file", `{"path":"x","content":"\u0061&b"}`,
 		"write_file", `{"path":"y","PATH":"a&b","PATH":null,"content":""}`), llmtest.Say("ok"))
 	f.say("go")
-	for i, want := range []string{"refused it", "refused it", "Created y"} {
+	for i, want := range []string{"refused it", "refused it", `"PATH" is not an argument`} {
 		assert.Contains(t, f.server.Last().Results()[i], want)
 	}
 }
