@@ -63,13 +63,13 @@ func TestAnySplitGivesTheSameMessage(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, strings.Join(want, " | "), sketch(reply.Message))
 
-		shown := ""
+		var shown strings.Builder
 		for _, e := range events {
 			if d, ok := e.(llm.TextDelta); ok {
-				shown += d.Text
+				shown.WriteString(d.Text)
 			}
 		}
-		require.Equal(t, text, shown, "the user saw what the history holds")
+		require.Equal(t, text, shown.String(), "the user saw what the history holds")
 	})
 }
 
