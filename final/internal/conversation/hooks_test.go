@@ -159,7 +159,7 @@ func TestPromptsAreBlockedRewrittenAndGivenContext(t *testing.T) {
 	var f fixture
 	f = hooked(t, "", []string{
 		"UserPromptSubmit * if grep -q password; then echo it has a password >&2; exit 2; fi; echo it is Tuesday",
-		`UserPromptSubmit * if grep -q teh; then echo '{"hookSpecificOutput":{"updatedPrompt":"the"}}'; fi`,
+		`UserPromptSubmit * if grep -q draft; then echo '{"hookSpecificOutput":{"updatedPrompt":"polished"}}'; fi`,
 	}, func(w http.ResponseWriter, r *http.Request) {
 		f.Steer(llm.Prompt("my password"))
 		llmtest.Say("ok")(w, r)
@@ -168,11 +168,11 @@ func TestPromptsAreBlockedRewrittenAndGivenContext(t *testing.T) {
 	assert.ErrorContains(t, err, "it has a password")
 	assert.Empty(t, f.Session().Messages())
 
-	assert.Equal(t, "ok", f.say("teh"))
+	assert.Equal(t, "ok", f.say("draft"))
 	history := f.Session().Messages()
 	require.Len(t, history, 3, "the steering was blocked too")
 	assert.Equal(t, llm.Message{Role: llm.Note, Parts: llm.Parts{llm.Text("it is Tuesday")}}, history[0])
-	assert.Equal(t, llm.Prompt("the"), history[1])
+	assert.Equal(t, llm.Prompt("polished"), history[1])
 }
 
 func TestAStopHookCannotHoldATurnForEver(t *testing.T) {

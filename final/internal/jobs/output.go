@@ -77,12 +77,12 @@ func (o *output) latest() string {
 	return plain.Tail(shell.Clean(string(o.tail)), tailSize)
 }
 
-var openColourCode = regexp.MustCompile(`\x1b(\[[0-9;?]*)?$`)
+const openColourCode = `\x1b(\[[0-9;?]*)?$`
 
 func splitUnfinished(s string) (whole, rest string) {
 	const longest = 32 // of a colour code
 	end := plain.Tail(s, longest)
-	rest = openColourCode.FindString(end)
+	rest = regexp.MustCompile(openColourCode).FindString(end)
 	for i := max(len(end)-utf8.UTFMax+1, 0); i < len(end) && rest == ""; i++ {
 		if !utf8.FullRuneInString(end[i:]) {
 			rest = end[i:]

@@ -138,10 +138,11 @@ func TestResponsesItemsGoBackInOrder(t *testing.T) {
 		`{"type":"message","id":"msg_2","content":[{"type":"refusal","refusal":"Second."}]}`,
 		`{"type":"reasoning","id":"rs_4","encrypted_content":"secret-p-responses=="}`,
 	}
-	var done string
+	var itemEvents strings.Builder
 	for _, item := range items {
-		done += `data: {"type":"response.output_item.done","item":` + item + "}\n\n"
+		itemEvents.WriteString(`data: {"type":"response.output_item.done","item":` + item + "}\n\n")
 	}
+	done := itemEvents.String()
 	end := func(output ...string) string {
 		return `data: {"type":"response.completed","response":{"status":"completed","output":[` + strings.Join(output, ",") + "]}}\n\n"
 	}
