@@ -3,7 +3,6 @@ module github.com/rung/rung/ch06-testing
 go 1.26.0
 
 require (
-	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/bmatcuk/doublestar/v4 v4.10.7
 	github.com/gofrs/flock v0.13.1
 	github.com/pelletier/go-toml/v2 v2.4.3

@@ -59,7 +59,8 @@ func describe(object types.Object) []string {
 }
 
 func describeType(name string, t types.Type) (facts []string) {
-	if types.Comparable(t) && !types.IsInterface(t) {
+	mayGrow := strings.HasSuffix(name, "Config") || strings.HasSuffix(name, "Options")
+	if types.Comparable(t) && !types.IsInterface(t) && !mayGrow {
 		facts = append(facts, "type "+name+" is comparable")
 	}
 	switch under := t.Underlying().(type) {

@@ -11,11 +11,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/ch03-tools/tool"
+	"github.com/rung/rung/internal/diff"
 	"github.com/rung/rung/internal/plain"
 )
 
@@ -78,7 +78,7 @@ func (n Notes) Tool() tool.Tool {
 
 func (n Notes) diff(note string) (string, error) {
 	old, addition, err := n.plan(note)
-	return udiff.Unified(n.path, n.path, old, old+addition), err
+	return diff.Unified(n.path, n.path, old, old+addition), err
 }
 
 // plan returns the file's text, and what the note would add to it.
