@@ -31,3 +31,10 @@ func (Discard) Kind() string { return "discard" }
 
 // Kind returns "usage".
 func (Usage) Kind() string { return "usage" }
+
+// Add counts more into u.
+func (u *Usage) Add(more Usage) {
+	u.Input += more.Input
+	u.Cached += more.Cached
+	u.Output += more.Output
+}

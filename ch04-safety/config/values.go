@@ -123,7 +123,7 @@ func parseBool(raw any) (bool, error) {
 func parseMode(raw any) (permit.Mode, error) { return permit.ParseMode(scalar(raw)) }
 
 func widerMode(from, to permit.Mode) bool {
-	order := []permit.Mode{permit.Plan, permit.Ask, permit.Edit, permit.Auto, permit.Full}
+	order := permit.Modes()
 	return slices.Index(order, to) > slices.Index(order, from)
 }
 

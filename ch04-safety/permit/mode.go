@@ -20,9 +20,15 @@ const (
 	Full Mode = "full" // all runs, with no sandbox; only deny rules hold
 )
 
+// Modes returns the modes, from the most careful to the least.
+func Modes() []Mode { return []Mode{Plan, Ask, Edit, Auto, Full} }
+
 // ParseMode reads a mode's name, in any case.
 func ParseMode(text string) (Mode, error) {
-	names := []string{string(Plan), string(Ask), string(Edit), string(Auto), string(Full)}
+	var names []string
+	for _, m := range Modes() {
+		names = append(names, string(m))
+	}
 	name := strings.ToLower(strings.TrimSpace(text))
 	if slices.Contains(names, name) {
 		return Mode(name), nil

@@ -59,9 +59,7 @@ func usageEvent(u Usage) (event, error) {
 
 func (t *Total) add(u Usage) {
 	t.Requests++
-	t.Tokens.Input += u.Tokens.Input
-	t.Tokens.Cached += u.Tokens.Cached
-	t.Tokens.Output += u.Tokens.Output
+	t.Tokens.Add(u.Tokens)
 	if t.Cost == nil || u.Cost == nil {
 		t.Cost = nil
 		return

@@ -59,9 +59,7 @@ func (w *watcher) spend(u llm.Usage) {
 	if r.Usage == nil {
 		r.Usage = new(llm.Usage)
 	}
-	r.Usage.Input += u.Input
-	r.Usage.Cached += u.Cached
-	r.Usage.Output += u.Output
+	r.Usage.Add(u)
 	if w.price != nil {
 		if r.Cost == nil {
 			r.Cost = new(float64)

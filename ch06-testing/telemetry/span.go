@@ -114,9 +114,7 @@ func (s *span) count() {
 				in.provider = cmp.Or(in.provider, s.provider)
 			}
 			total.requests++
-			total.Input += s.reply.Usage.Input
-			total.Cached += s.reply.Usage.Cached
-			total.Output += s.reply.Usage.Output
+			total.Add(s.reply.Usage)
 		case toolCall:
 			total.calls++
 		case backoff:

@@ -245,7 +245,7 @@ func TestEachModeReachesTheProgramOnAResumeToo(t *testing.T) {
 		if x.Resume.ID = fakeSession; name == "text" {
 			x.Options["modes"] = object{"plan": []string{"-P"}, "edit": []string{"-E"}}
 		}
-		for i, mode := range modes() {
+		for i, mode := range permit.Modes() {
 			x.Mode = mode
 			assert.Regexp(t, wanted[i], x.answer("arguments"), "%s in %s", name, mode)
 		}

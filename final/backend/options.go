@@ -95,18 +95,14 @@ func isSessionID(id string) bool {
 	return len(id) <= 512 && !strings.HasPrefix(id, "-") && !strings.ContainsFunc(id, func(r rune) bool { return r < ' ' })
 }
 
-func modes() []permit.Mode {
-	return []permit.Mode{permit.Plan, permit.Ask, permit.Edit, permit.Auto, permit.Full}
-}
-
 // nearestMode returns the widest mode of table that is no wider than mode, or "".
 func nearestMode[T any](table map[permit.Mode]T, mode permit.Mode) (found permit.Mode, err error) {
 	for _, name := range slices.Sorted(maps.Keys(table)) {
-		if !slices.Contains(modes(), name) {
+		if !slices.Contains(permit.Modes(), name) {
 			return "", mistake("modes", "%q is not one of Rung's modes: plan, ask, edit, auto, full", name)
 		}
 	}
-	for _, m := range modes()[:slices.Index(modes(), mode)+1] {
+	for _, m := range permit.Modes()[:slices.Index(permit.Modes(), mode)+1] {
 		if _, ok := table[m]; ok {
 			found = m
 		}

@@ -86,7 +86,7 @@ func (t *turn) spend(u llm.Usage) {
 		return
 	}
 	t.update(func(s *State) {
-		s.Tokens = llm.Usage{Input: s.Tokens.Input + u.Input, Cached: s.Tokens.Cached + u.Cached, Output: s.Tokens.Output + u.Output}
+		s.Tokens.Add(u)
 	})
 	event.Emit(t.ctx, u)
 }

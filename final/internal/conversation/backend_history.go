@@ -74,7 +74,7 @@ func (h *markedHistory) Append(m llm.Message) error {
 func (h *markedHistory) count(e event.Envelope) {
 	if u, ok := e.Event.(llm.Usage); ok {
 		h.owed = true
-		h.unrecorded = llm.Usage{Input: h.unrecorded.Input + u.Input, Cached: h.unrecorded.Cached + u.Cached, Output: h.unrecorded.Output + u.Output}
+		h.unrecorded.Add(u)
 	}
 }
 

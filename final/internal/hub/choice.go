@@ -11,7 +11,7 @@ import (
 
 // Modes returns the modes that a session may have, the narrowest first.
 func (h *Hub) Modes() []permit.Mode {
-	all := []permit.Mode{permit.Plan, permit.Ask, permit.Edit, permit.Auto, permit.Full}
+	all := permit.Modes()
 	return all[:slices.Index(all, h.config.Settings.Mode)+1]
 }
 

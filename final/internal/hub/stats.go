@@ -64,7 +64,7 @@ func (c *counters) listen(e event.Envelope) {
 	switch ev := e.Event.(type) {
 	case llm.Usage:
 		c.update(func(s *Stats) {
-			s.Tokens = llm.Usage{Input: s.Tokens.Input + ev.Input, Cached: s.Tokens.Cached + ev.Cached, Output: s.Tokens.Output + ev.Output}
+			s.Tokens.Add(ev)
 		})
 	case agent.ToolEnd:
 		c.update(func(s *Stats) {
