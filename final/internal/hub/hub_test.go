@@ -176,7 +176,9 @@ func TestWhatNobodyUsesIsForgotten(t *testing.T) {
 		assert.Empty(t, events, "the id is still good")
 		w.Close()
 		pass(replayFor)
+		used.stream.mu.Lock()
 		assert.Empty(t, used.stream.frames)
+		used.stream.mu.Unlock()
 
 		pass(forgetAfter)
 		assert.Empty(t, h.all())
