@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -83,11 +84,13 @@ func (s *site) makeTemp() error {
 		return err
 	}
 	parent, _ = resolve(parent)
-	if s.temp, err = os.MkdirTemp(parent, "rung-sandbox-"); err != nil {
+	// The janitor comes first, or a kill between the two would leave the folder.
+	s.temp = filepath.Join(parent, fmt.Sprint("rung-sandbox-", rand.Uint32()))
+	if s.dismissJanitor, err = startJanitor(s.temp, s.dir); err != nil {
 		return err
 	}
-	if s.dismissJanitor, err = startJanitor(s.temp, s.dir); err != nil {
-		_ = os.Remove(s.temp)
+	if err = os.Mkdir(s.temp, 0o700); err != nil {
+		s.dismissJanitor()
 	}
 	return err
 }
