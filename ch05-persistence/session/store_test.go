@@ -178,3 +178,24 @@ func TestFilesArePrivateUnderAnyName(t *testing.T) {
 		return nil
 	}))
 }
+
+// These samples hold what only the server writes. Like the others, they are never made again.
+func TestVersionOneOfAServedSessionOpens(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "sessions.db"), readFile(t, "testdata", "v1-served.db"), 0o600))
+	st := openStore(t, dir)
+	stored, err := st.Latest("/ws")
+	require.NoError(t, err)
+	choice, err := st.Choice(stored.ID)
+	require.NoError(t, err)
+	assert.Equal(t, Choice{Provider: "local", Model: "small", Mode: "plan"}, choice)
+
+	imported := opened(t)(st.Import(bytes.NewReader(readFile(t, "testdata", "v1-served.jsonl")), "/new"))
+	for _, id := range []string{stored.ID, imported.ID()} {
+		entries, err := st.Read(id, Page{})
+		require.NoError(t, err)
+		require.Len(t, entries, 3)
+		assert.Equal(t, &Usage{Provider: "local", Model: "small", FirstTokenMS: 5, TotalMS: 9}, entries[1].Usage)
+		assert.Equal(t, &Mark{Message: entries[2].ID, ElapsedMS: 12, Code: "aborted", Error: "stopped", Partial: "Half a"}, entries[2].Mark)
+	}
+}
