@@ -291,3 +291,19 @@ func TestMemoryForEventsAndRawRequestsIsBounded(t *testing.T) {
 	_, err = s.Exchange(1, 1)
 	assert.ErrorContains(t, err, "dropped")
 }
+
+// A client that is told of newer messages stops taking them from the stream.
+func TestTheNewestPageStaysTheNewestWhileATurnWrites(t *testing.T) {
+	s := create(t, newHub(t), api.Choice{})
+	for range 20 {
+		turn, err := s.Send(api.Send{Prompt: api.Prompt{Text: "list"}})
+		require.NoError(t, err)
+		for !s.isQuiet() {
+			page, err := s.Messages(session.Page{Limit: 1, Newest: true})
+			require.NoError(t, err)
+			require.False(t, page.Newer)
+		}
+		_, err = turn.Wait(t.Context())
+		require.NoError(t, err)
+	}
+}

@@ -63,9 +63,10 @@ func (s *Session) page(p session.Page) (api.Page, error) {
 		return page, err
 	}
 	newer, err := s.read(session.Page{After: high, Limit: 1})
-	page.Older, page.Newer = len(older) > 0, len(newer) > 0
+	// What a turn has stored since the first read does not make the newest page an old one: it comes as events.
+	page.Older, page.Newer = len(older) > 0, len(newer) > 0 && (!p.Newest || p.Before != 0)
 	for i, entry := range entries {
-		if i == len(entries)-1 && !page.Newer && wasQuiet && s.isQuiet() {
+		if i == len(entries)-1 && len(newer) == 0 && wasQuiet && s.isQuiet() {
 			entry.Mark = cmp.Or(interruption(entry), entry.Mark)
 		}
 		page.Messages = append(page.Messages, s.message(entry))
