@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -44,7 +45,8 @@ func (h handout) findNeeded(workspace string, needed map[string]bool) error {
 	if err != nil {
 		return err
 	}
-	for module := range strings.FieldsSeq(graph) {
+	inGraph := slices.Compact(slices.Sorted(strings.FieldsSeq(graph)))
+	for _, module := range inGraph {
 		if strings.Contains(module, "@v") {
 			needed[proxyPath(module)+".mod"] = false
 			needed[proxyPath(module)+".info"] = false
@@ -58,6 +60,12 @@ func (h handout) findNeeded(workspace string, needed map[string]bool) error {
 		}
 		for module := range strings.FieldsSeq(modules) {
 			needed[proxyPath(module)+".zip"] = true
+			// To find a package of the module a/b, go also looks in the module a, if the graph has one.
+			for _, outer := range inGraph {
+				if path, _, _ := strings.Cut(outer, "@"); strings.HasPrefix(module, path+"/") && !needed[proxyPath(outer)+".zip"] {
+					needed[proxyPath(outer)+".zip"] = false
+				}
+			}
 		}
 	}
 	return nil

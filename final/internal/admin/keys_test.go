@@ -32,8 +32,9 @@ func TestNoSecretFollowsAClient(t *testing.T) {
 		{user: work, project: "[providers.work]\nkey_variable = 'WORK_KEY'\n[providers.openai]\n" + secrets, env: "WORK_KEY=hush-variable"},
 	}
 	names := []string{"work", "lab", "deepseek", "openai", "azure", "ollama", "practice"}
-	moves := 0
+	moves, runs := 0, 0
 	seeded.Check(t, func(r *rapid.T) {
+		runs++
 		a, m := rapid.SampledFrom(starts).Draw(r, "start").on(t)
 		for range 6 {
 			name := rapid.SampledFrom(names).Draw(r, "name")
@@ -78,7 +79,7 @@ func TestNoSecretFollowsAClient(t *testing.T) {
 			}
 		}
 	})
-	require.Greater(t, moves, 20, "too few changes got through for this to show anything")
+	require.Greater(t, moves, runs/5, "too few changes got through for this to show anything")
 }
 
 // switched is the input of a session that chooses a provider.
