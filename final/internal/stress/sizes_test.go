@@ -71,7 +71,9 @@ func TestTheMemoryCapHolds(t *testing.T) {
 	cmd := w.command("-p", "go")
 	cmd.Stdin = repeating("a")
 	out, _ := cmd.CombinedOutput()
-	assert.Regexp(t, "out of memory|cannot allocate memory|pthread_create failed", start(string(out)))
+	// How Go's runtime dies depends on which of its parts is refused memory first.
+	assert.Regexp(t, `fatal error|SIG[A-Z]+: |pthread_create failed|out of memory|cannot allocate memory`, start(string(out)))
+	assert.NotContains(t, string(out), "over the limit", "it must not get as far as it does with room")
 }
 
 func TestLimitOnAResult(t *testing.T) {
