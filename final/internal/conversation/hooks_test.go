@@ -215,3 +215,15 @@ func TestTheLifeOfASession(t *testing.T) {
 	assert.Equal(t, "source:startup trigger:manual trigger:manual source:compact reason:clear source:clear reason:clear source:resume reason:other",
 		strings.Join(strings.Fields(f.get("log")), " "))
 }
+
+func TestAKeyThatAHookPassedOnAsTheMarkIsNotWrittenOver(t *testing.T) {
+	passOn := `PostToolUse Read grep -q 'key=.redacted.' && echo '{"hookSpecificOutput":{"updatedToolOutput":"key=[redacted]"}}'`
+	f := hooked(t, "mode=edit", []string{passOn},
+		llmtest.Call("read_file", `{"path":"a"}`), llmtest.Call("write_file", `{"path":"a","content":"key=[redacted]\nmore\n"}`), llmtest.Say("ok"))
+	f.put("a", "key=sk-made-up-0123456789\n")
+	f.say("go")
+	results := f.server.Last().Results()
+	assert.Equal(t, "key=[redacted]", results[0])
+	assert.Contains(t, results[1], "would destroy the key")
+	assert.Equal(t, "key=sk-made-up-0123456789\n", f.get("a"))
+}

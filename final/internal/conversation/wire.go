@@ -53,9 +53,10 @@ func (c *Conversation) wire(s *config.Settings, log *session.Session) (*loop, er
 
 	keeper := persist.Watch(s, log, c.kit.readOnly)
 	diagnostics := c.config.Extensions.Harness.Middleware(c.kit.workspace)
+	redact := setup.RedactResults(s) // twice, so that it learns of a key before a hook can rewrite the result
 	chain := []tool.Middleware{
-		setup.RedactResults(s), guard.Middleware, oneWriter(), keeper.Middleware,
-		diagnostics, c.hooks.After, tool.Timeout(toolTimeout), tool.Cap,
+		redact, guard.Middleware, oneWriter(), keeper.Middleware,
+		diagnostics, c.hooks.After, redact, tool.Timeout(toolTimeout), tool.Cap,
 	}
 	behindChain := func(tools []tool.Tool) agent.Tools { return watch.Tools(c.hooks.Before(liveTools{c, tools, chain})) }
 
