@@ -3,19 +3,16 @@
 package main
 
 import (
-	"bufio"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -26,18 +23,13 @@ import (
 
 const attachToken = "a-made-up-token-0123456789"
 
-// attachServe starts rung serve in w.
-func attachServe(t *testing.T, w world) (*exec.Cmd, *url.URL) {
-	cmd := w.rung("serve", "--addr", "127.0.0.1:0")
-	cmd.Env = append(slices.Clone(cmd.Env), "RUNG_SERVE_TOKEN="+attachToken)
-	out, _ := cmd.StdoutPipe()
-	require.NoError(t, cmd.Start())
-	t.Cleanup(func() { _ = cmd.Process.Signal(syscall.SIGTERM); _ = cmd.Wait() })
-	line, err := bufio.NewReader(out).ReadString('\n')
+// attachServe starts rung serve in w, with a token that a restart keeps.
+func attachServe(t *testing.T, w world) (*serveProcess, *url.URL) {
+	w.env = append(slices.Clone(w.env), "RUNG_SERVE_TOKEN="+attachToken)
+	p := serveStart(t, w)
+	address, err := url.Parse(p.base + "/")
 	require.NoError(t, err)
-	address, err := url.Parse(strings.TrimSpace(line))
-	require.NoError(t, err)
-	return cmd, address
+	return p, address
 }
 
 // attachFrom starts rung attach as if on another machine, which has no model.
