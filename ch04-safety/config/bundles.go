@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rung/rung/ch04-safety/permit"
+	"github.com/rung/rung/internal/paths"
 	"github.com/rung/rung/internal/plain"
 	"github.com/rung/rung/internal/textfile"
 )
@@ -89,7 +90,7 @@ func (i *item) readFolder(workspace string, total *allowance) error {
 	if !utf8.ValidString(i.name) {
 		return errors.New("its name is not UTF-8; rename it")
 	}
-	if rel, err := filepath.Rel(workspace, i.Dir); err != nil || !filepath.IsLocal(rel) {
+	if !paths.Holds(workspace, i.Dir) {
 		return errors.New("it is a link that leads out of the workspace; copy it in, or put it among your own")
 	}
 	i.Files = map[string][sha256.Size]byte{}

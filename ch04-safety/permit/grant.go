@@ -10,6 +10,7 @@ import (
 
 	"github.com/rung/rung/ch03-tools/shell"
 	"github.com/rung/rung/ch04-safety/internal/cmdline"
+	"github.com/rung/rung/internal/paths"
 )
 
 // A grant is what one call was approved for. It travels in the call's context.
@@ -70,12 +71,12 @@ func (g *Guard) Open(ctx context.Context, path string) (*os.Root, string, error)
 // the way from which all the others can be opened.
 func (g *Guard) start(resolved string) (root *os.Root, rest string, err error) {
 	top := g.layout.dir
-	if _, inside := under(top, resolved); !inside {
+	if !paths.Holds(top, resolved) {
 		for top = resolved; filepath.Dir(top) != top && !closed(filepath.Dir(top)); {
 			top = filepath.Dir(top)
 		}
 	}
-	rest, ok := under(top, resolved)
+	rest, ok := paths.Under(top, resolved)
 	if !ok || resolve(top) != top {
 		return nil, "", errMoved
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rung/rung/ch03-tools/files"
 	"github.com/rung/rung/ch04-safety/internal/cmdline"
+	"github.com/rung/rung/internal/paths"
 )
 
 // A ruleSet is the allow rules or the deny rules. The two match differently on
@@ -139,7 +140,7 @@ func (s ruleSet) permitting(p place, use cmdline.Use, tool string) bool {
 		if m.base.foreign {
 			base = m.base.resolved
 		}
-		rel, ok := under(base, p.resolved)
+		rel, ok := paths.Under(base, p.resolved)
 		return ok && (m.glob == "**" || doublestar.MatchUnvalidated(path.Join("/", m.glob), path.Join("/", rel)))
 	})
 }
@@ -156,7 +157,7 @@ func (s ruleSet) forbidding(p place, use cmdline.Use, tool string) (Rule, bool) 
 }
 
 func (m matcher) reaches(base, file string) bool {
-	rel, ok := under(fold(base), fold(file))
+	rel, ok := paths.Under(fold(base), fold(file))
 	if !ok && m.floating {
 		rel, ok = strings.TrimPrefix(filepath.ToSlash(fold(file)), "/"), true
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rung/rung/ch04-safety/internal/cmdline"
+	"github.com/rung/rung/internal/paths"
 )
 
 // maxSurvey bounds the entries looked at under one folder that a command enters.
@@ -97,8 +98,7 @@ func (j *judge) survey(top place, tree *cmdline.Tree, visit func(p place, follow
 			return nil
 		case followed:
 			if p = j.guard.layout.find(path); isDir(p.resolved) {
-				_, inside := under(top.resolved, p.resolved)
-				complete = complete && inside
+				complete = complete && paths.Holds(top.resolved, p.resolved)
 				return nil
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rung/rung/ch03-tools/files"
+	"github.com/rung/rung/internal/paths"
 )
 
 // A layout is the folders that matter, with their links resolved.
@@ -51,18 +52,16 @@ type place struct {
 }
 
 func (l layout) find(abs string) place {
-	if rel, ok := under(l.given, abs); ok {
-		if _, already := under(l.dir, abs); !already {
-			abs = filepath.Join(l.dir, rel)
-		}
+	if rel, ok := paths.Under(l.given, abs); ok && !paths.Holds(l.dir, abs) {
+		abs = filepath.Join(l.dir, rel)
 	}
 	return l.classify(abs, resolve(abs))
 }
 
 // classify takes a file to be secret or protected if either of its names is.
 func (l layout) classify(abs, resolved string) place {
-	rel, inside := under(l.dir, resolved)
-	written, native := under(l.dir, abs)
+	rel, inside := paths.Under(l.dir, resolved)
+	written, native := paths.Under(l.dir, abs)
 	p := place{abs: abs, resolved: resolved, rel: rel, shown: rel, outside: !inside, foreign: !native}
 	if !inside {
 		p.shown = resolved
@@ -78,9 +77,8 @@ func (l layout) classify(abs, resolved string) place {
 	p.temporary = innermost(l.temporary, resolved, same) > 0
 	isPrivate := private > 0 && !p.readable && (!inside || private >= len(l.dir))
 
-	_, holdsWorkspace := under(resolved, l.dir)
-	_, holdsHome := under(resolved, l.home)
-	p.vast = holdsWorkspace || holdsHome
+	holdsWorkspace := paths.Holds(resolved, l.dir)
+	p.vast = holdsWorkspace || paths.Holds(resolved, l.home)
 	p.secret = isPrivate || IsSecret(resolved) || abs != resolved && IsSecret(abs)
 	p.protected = isPrivate || holdsWorkspace || isProtected(written) || isProtected(p.rel) ||
 		!inside && isProtected(resolved) || innermost(l.stores, resolved, fold) > 0
@@ -97,7 +95,7 @@ func (p place) String() string {
 // innermost returns the length of the longest folder that holds path, or 0.
 func innermost(folders []string, path string, spell func(string) string) (length int) {
 	for _, folder := range folders {
-		if _, ok := under(spell(folder), spell(path)); ok {
+		if paths.Holds(spell(folder), spell(path)) {
 			length = max(length, len(folder))
 		}
 	}
@@ -106,15 +104,6 @@ func innermost(folders []string, path string, spell func(string) string) (length
 
 func isProtected(path string) bool {
 	return slices.ContainsFunc(names(path), func(name string) bool { return name == ".git" || name == ".rung" })
-}
-
-// under returns the way from dir down to path, with slashes. Both are clean.
-func under(dir, path string) (rel string, ok bool) {
-	rel, err := filepath.Rel(dir, path)
-	if err != nil || !filepath.IsLocal(rel) {
-		return "", false
-	}
-	return filepath.ToSlash(rel), true
 }
 
 // resolve follows every link in a path, which need not exist. If the way is

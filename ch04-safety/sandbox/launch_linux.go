@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/rung/rung/internal/paths"
 )
 
 // A launcher has what it takes to start a helper in a room. It needs nsenter
@@ -41,7 +43,7 @@ func findProgram(name string, writable []string) (string, error) {
 		}
 		dir, _ = resolve(dir)
 		path, _ := resolve(filepath.Join(dir, name))
-		open := slices.ContainsFunc(writable, func(w string) bool { return within(dir, w) || within(path, w) })
+		open := slices.ContainsFunc(writable, func(w string) bool { return paths.Holds(w, dir) || paths.Holds(w, path) })
 		if !open && isProgram(path) {
 			return filepath.Join(dir, name), nil
 		}

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 type access int
@@ -111,10 +110,4 @@ func resolve(path string) (string, bool) {
 		return filepath.Join(dir, filepath.Base(path)), false
 	}
 	return path, false
-}
-
-// within reports whether path is dir or lies under it.
-func within(path, dir string) bool {
-	const slash = string(filepath.Separator)
-	return strings.HasPrefix(path+slash, strings.TrimSuffix(dir, slash)+slash)
 }

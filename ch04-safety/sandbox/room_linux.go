@@ -14,6 +14,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/rung/rung/internal/paths"
 )
 
 // The room's first process. It collects orphans while it waits for the end of its
@@ -49,7 +51,7 @@ func newRoom(s *site) (*room, error) {
 func covers(p policy) policy {
 	q := policy{}
 	for _, path := range p.paths() {
-		under := slices.ContainsFunc(q.paths(), func(dir string) bool { return within(path, dir) })
+		under := slices.ContainsFunc(q.paths(), func(dir string) bool { return paths.Holds(dir, path) })
 		if under || p[path] == hidden && path != "/tmp" {
 			q[path] = p[path]
 		}

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"sync/atomic"
+
+	"github.com/rung/rung/internal/paths"
 )
 
 // A site is a Config made real: its folders exist and their links are resolved.
@@ -113,7 +115,7 @@ func (s *site) remove() error {
 // gaps lists what these folders leave open under any back end.
 func (s *site) gaps() []string {
 	var gaps []string
-	if s.home != "" && slices.ContainsFunc(s.projects, func(dir string) bool { return within(s.home, dir) }) {
+	if s.home != "" && slices.ContainsFunc(s.projects, func(dir string) bool { return paths.Holds(dir, s.home) }) {
 		gaps = append(gaps, "Commands can change your home folder, and so what your shell runs when it starts. Work in a project's own folder.")
 	}
 	if s.scanner != nil && s.scanner.incomplete() {

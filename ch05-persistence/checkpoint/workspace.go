@@ -11,6 +11,7 @@ import (
 	"github.com/rung/rung/ch02-loop/event"
 	"github.com/rung/rung/ch03-tools/files"
 	"github.com/rung/rung/ch03-tools/tool"
+	"github.com/rung/rung/internal/paths"
 	"github.com/rung/rung/internal/plain"
 )
 
@@ -78,12 +79,7 @@ func realPath(path string) (string, error) {
 }
 
 // rel leaves a path absolute if it is outside the workspace.
-func (w *workspace) rel(abs string) string {
-	if rel, err := filepath.Rel(w.dir, abs); err == nil && filepath.IsLocal(rel) {
-		return filepath.ToSlash(rel)
-	}
-	return abs
-}
+func (w *workspace) rel(abs string) string { return paths.Short(w.dir, abs) }
 
 func (w *workspace) abs(rel string) string {
 	if filepath.IsAbs(rel) {

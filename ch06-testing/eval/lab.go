@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/rung/rung/ch03-tools/shell"
+	"github.com/rung/rung/internal/paths"
 	"github.com/rung/rung/internal/plain"
 )
 
@@ -92,10 +93,7 @@ func resolve(name string) string {
 	if abs, err := filepath.Abs(name); err == nil {
 		name = abs
 	}
-	if target, err := filepath.EvalSymlinks(name); err == nil {
-		name = target
-	}
-	return name
+	return paths.Resolved(name)
 }
 
 // execute runs a check's command. It passes if the command exits with 0 and

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/rung/rung/internal/nearest"
+	"github.com/rung/rung/internal/paths"
 )
 
 // The groups. A score on the tasks that one tuned against flatters the tuning.
@@ -65,7 +66,7 @@ func meantAsTask(folder string) bool {
 // hide adds a folder, and the repositories whose history has a copy of it.
 func (s *suite) hide(dir string) {
 	dir = resolve(dir)
-	if slices.ContainsFunc(s.hidden, func(h string) bool { return within(dir, h) }) {
+	if slices.ContainsFunc(s.hidden, func(h string) bool { return paths.Holds(h, dir) }) {
 		return
 	}
 	s.hidden = append(s.hidden, dir)
@@ -115,9 +116,4 @@ func suggest(name string, candidates []string) string {
 func exists(name string) bool {
 	_, err := os.Stat(name)
 	return err == nil || errors.Is(err, fs.ErrPermission)
-}
-
-func within(name, dir string) bool {
-	rel, err := filepath.Rel(dir, name)
-	return err == nil && filepath.IsLocal(rel)
 }

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rung/rung/internal/paths"
 )
 
 // noise finds what differs between two runs that did the same thing. It masks
@@ -139,7 +141,7 @@ func namesOf(folder string) []string {
 	if absolute, err := filepath.Abs(folder); err == nil {
 		folder = absolute
 	}
-	if target, err := filepath.EvalSymlinks(folder); err == nil && target != folder {
+	if target := paths.Resolved(folder); target != folder {
 		return []string{folder, target}
 	}
 	return []string{folder}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/rung/rung/ch02-loop/llm"
+	"github.com/rung/rung/internal/paths"
 )
 
 type codexEvent struct {
@@ -78,14 +79,14 @@ func startCodexItem(t *turn, item codexItem) *call {
 	case "command_execution", "commandExecution":
 		return t.call(item.ID, "", "shell", object{"command": unwrapShell(item.Command)})
 	case "file_change", "fileChange":
-		var paths []string
+		var changed []string
 		for _, change := range item.Changes {
-			paths = append(paths, shortPath(t.config.Dir, change.Path))
+			changed = append(changed, paths.Short(t.config.Dir, change.Path))
 		}
-		if len(paths) == 1 {
-			return t.call(item.ID, "", "apply_patch", object{"path": paths[0]})
+		if len(changed) == 1 {
+			return t.call(item.ID, "", "apply_patch", object{"path": changed[0]})
 		}
-		return t.call(item.ID, "", "apply_patch", object{"paths": paths})
+		return t.call(item.ID, "", "apply_patch", object{"paths": changed})
 	case "mcp_tool_call", "mcpToolCall":
 		return t.call(item.ID, "", "mcp__"+item.Server+"__"+item.Tool, item.Arguments)
 	case "web_search", "webSearch":

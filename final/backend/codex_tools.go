@@ -9,6 +9,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/rung/rung/ch03-tools/tool"
+	"github.com/rung/rung/internal/paths"
 )
 
 type codexChange struct {
@@ -41,7 +42,7 @@ func codexPatch(changes []codexChange, wantedRoot, dir string) action {
 	a := action{tool: "edit_file", args: changes}
 	for _, change := range changes {
 		a.effect.Writes = append(a.effect.Writes, change.Path)
-		name := shortPath(dir, change.Path)
+		name := paths.Short(dir, change.Path)
 		switch moved := change.Kind.MovePath; {
 		case change.Kind.Type == "add": // which may overwrite
 			a.diff += preview(dir, change.Path, func(string) string { return change.Diff })
@@ -49,7 +50,7 @@ func codexPatch(changes []codexChange, wantedRoot, dir string) action {
 			a.diff += unified(dir, change.Path, change.Diff, "")
 		case moved != "":
 			a.effect.Writes = append(a.effect.Writes, moved)
-			a.diff += "--- " + name + "\n+++ " + shortPath(dir, moved) + "\n" + strings.TrimSuffix(change.Diff, "\n\nMoved to: "+moved)
+			a.diff += "--- " + name + "\n+++ " + paths.Short(dir, moved) + "\n" + strings.TrimSuffix(change.Diff, "\n\nMoved to: "+moved)
 		default:
 			a.diff += "--- " + name + "\n+++ " + name + "\n" + change.Diff
 		}

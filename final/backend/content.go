@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"maps"
 	"strings"
+
+	"github.com/rung/rung/internal/paths"
 )
 
 // textOf returns the text of a value that is a string, a content block or a list of blocks.
@@ -47,7 +49,7 @@ func withPath(input object, dir string) object {
 		return input
 	}
 	input = maps.Clone(input)
-	input["path"] = shortPath(dir, field(input, "file_path"))
+	input["path"] = paths.Short(dir, field(input, "file_path"))
 	delete(input, "file_path")
 	return input
 }

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/rung/rung/ch03-tools/files"
 	"github.com/rung/rung/internal/diff"
+	"github.com/rung/rung/internal/paths"
 )
 
 // preview returns the diff that change would make to a file, or "" if it cannot tell.
@@ -28,18 +28,10 @@ func preview(dir, path string, change func(string) string) string {
 }
 
 func unified(dir, path, before, after string) string {
-	name := shortPath(dir, path)
+	name := paths.Short(dir, path)
 	from := name
 	if before == "" {
 		from = "/dev/null"
 	}
 	return diff.Unified(from, name, strings.ToValidUTF8(before, "\ufffd"), after)
-}
-
-// shortPath returns a path from the workspace, if it is in there.
-func shortPath(dir, path string) string {
-	if rel, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(rel) {
-		return filepath.ToSlash(rel)
-	}
-	return path
 }

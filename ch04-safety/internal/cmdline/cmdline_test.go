@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/rung/rung/internal/paths"
 )
 
 // The verdicts that rest on this package are in permit/testdata/commands.txt.
@@ -61,7 +63,7 @@ func TestPatterns(t *testing.T) {
 }
 
 func TestFilesFollowCd(t *testing.T) {
-	dir := physical(t.TempDir())
+	dir := paths.Resolved(t.TempDir())
 	for text, want := range map[string]string{
 		"cd a && cat x":                    "a/x",
 		"cd a; cat x":                      "x a/x",

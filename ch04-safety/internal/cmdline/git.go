@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/rung/rung/internal/paths"
 )
 
 // Only flags that cannot do without a value are marked "=": to mark another
@@ -83,7 +85,7 @@ func gitReads(args []word, dir string) (files []File, ok bool) {
 	if len(args) == 0 || dir == "" {
 		return nil, false
 	}
-	top, ordinary := repository(physical(dir))
+	top, ordinary := repository(paths.Resolved(dir))
 	r, found := gitReader(args[0].text)
 	if len(args) > 1 {
 		if longer, ok := gitReader(args[0].text + " " + args[1].text); ok {
@@ -97,7 +99,7 @@ func gitReads(args []word, dir string) (files []File, ok bool) {
 		return nil, false
 	}
 	// Given a path outside the repository, diff compares the files on disk.
-	onDisk := args[0].text == "diff" && slices.ContainsFunc(files, func(f File) bool { return !within(top, f.Path) })
+	onDisk := args[0].text == "diff" && slices.ContainsFunc(files, func(f File) bool { return top == "" || !paths.Holds(top, paths.Resolved(f.Path)) })
 	for i, f := range files {
 		if isFlag(f.Written) {
 			return nil, false // some subcommands drop the "--" and hand the rest to another
@@ -131,9 +133,4 @@ func repository(dir string) (top string, ordinary bool) {
 		dir = parent
 	}
 	return dir, true
-}
-
-func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, physical(path))
-	return dir != "" && err == nil && filepath.IsLocal(rel)
 }

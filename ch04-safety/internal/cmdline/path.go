@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/rung/rung/internal/paths"
 )
 
 // filesOf takes each word as a path from dir.
@@ -37,7 +39,7 @@ func locate(dir, name string) string {
 	}
 	for _, step := range steps {
 		if step == ".." {
-			dir = physical(dir)
+			dir = paths.Resolved(dir)
 		}
 		// These name one thing to this process and another to the command.
 		if dir = filepath.Join(dir, step); listed("/proc/self /proc/thread-self /dev/fd /dev/tcp /dev/udp", dir) {
@@ -45,13 +47,6 @@ func locate(dir, name string) string {
 		}
 	}
 	return dir
-}
-
-func physical(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }
 
 // cd returns where the command leads. The shell takes ".." from the path as
@@ -69,7 +64,7 @@ func (w *walker) cd(words []word, dir string) places {
 	to := places{locate(dir, name)}
 	if typed := filepath.Join(dir, name); filepath.IsAbs(name) {
 		to = to.or(places{filepath.Clean(name)})
-	} else if to[0] != "" && physical(typed) != to[0] {
+	} else if to[0] != "" && paths.Resolved(typed) != to[0] {
 		to = to.or(places{typed})
 	}
 	p := Part{words: words, ReadOnly: true}

@@ -12,6 +12,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/rung/rung/internal/paths"
 	"github.com/rung/rung/internal/plain"
 )
 
@@ -106,7 +107,7 @@ func (w *walker) expand(node *syntax.Word, text, dir string) (fields []string, k
 	if dir == "" || w.home == "" && (strings.HasPrefix(text, "~") || strings.Contains(text, "HOME")) {
 		return nil, false
 	}
-	env := []string{"HOME=" + filepath.ToSlash(w.home), "PWD=" + physical(dir)}
+	env := []string{"HOME=" + filepath.ToSlash(w.home), "PWD=" + paths.Resolved(dir)}
 	for name, value := range w.vars {
 		env = append(env, name+"="+value)
 	}

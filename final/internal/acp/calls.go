@@ -11,6 +11,7 @@ import (
 	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/ch03-tools/files"
 	"github.com/rung/rung/final/internal/front"
+	"github.com/rung/rung/internal/paths"
 	"github.com/rung/rung/internal/plain"
 )
 
@@ -85,7 +86,7 @@ func (t *thread) diffs(unified string) []sdk.ToolCallContent {
 func (t *thread) abs(path string) string {
 	workspace := t.talk.Settings().Folders.Workspace
 	path = files.Abs(workspace, path)
-	if rel, err := filepath.Rel(workspace, path); err == nil && filepath.IsLocal(rel) {
+	if rel, ok := paths.Under(workspace, path); ok {
 		return filepath.Join(t.dir, rel)
 	}
 	return path

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/final/internal/front"
+	"github.com/rung/rung/internal/paths"
 )
 
 // read turns a prompt into the line that a user would have typed, and the parts that came with it.
@@ -53,7 +54,7 @@ func (t *thread) read(blocks []sdk.ContentBlock) (text string, attached llm.Part
 // mention writes a link to a file as @path, so that it passes the same checks as a typed one.
 func (t *thread) mention(uri string) string {
 	path, lines := localFile(uri)
-	switch name := t.shortName(path); {
+	switch name := paths.Short(t.dir, path); {
 	case path == "":
 		return uri
 	case strings.Contains(name, `"`):
@@ -75,11 +76,8 @@ func (t *thread) embedded(r sdk.EmbeddedResourceResource) (name string, part llm
 		return "", nil, invalid("an attached resource has no content")
 	}
 	if path, lines := localFile(name); path != "" {
-		name = t.shortName(path) + lines
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			path = resolved
-		}
-		if t.talk.Workspace().Guard.Hide(path) {
+		name = paths.Short(t.dir, path) + lines
+		if t.talk.Workspace().Guard.Hide(paths.Resolved(path)) {
 			return "", nil, invalid("%s is secret or denied, so it is not attached; leave it out", name)
 		}
 	}
@@ -88,13 +86,6 @@ func (t *thread) embedded(r sdk.EmbeddedResourceResource) (name string, part llm
 		return name, part, err
 	}
 	return name, llm.Text(fmt.Sprintf("<attached path=%q>\n%s\n</attached>", name, strings.TrimRight(text.Text, "\n"))), nil
-}
-
-func (t *thread) shortName(path string) string {
-	if rel, err := filepath.Rel(t.dir, path); err == nil && filepath.IsLocal(rel) {
-		return filepath.ToSlash(rel)
-	}
-	return path
 }
 
 // localFile returns the path that a file: URI names, or "", and the selection in its fragment.

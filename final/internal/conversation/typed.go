@@ -16,6 +16,7 @@ import (
 	"github.com/rung/rung/ch03-tools/tool"
 	"github.com/rung/rung/ch04-safety/setup"
 	"github.com/rung/rung/final/internal/front"
+	"github.com/rung/rung/internal/paths"
 	"github.com/rung/rung/internal/plain"
 )
 
@@ -43,7 +44,6 @@ func (c *Conversation) Compose(text string) (llm.Message, error) {
 		if c.kit.workspace.Guard.Hide(path) {
 			return prompt, fmt.Errorf("%s is secret or denied, so it is not attached; leave out the @", name)
 		}
-		rel, _ := filepath.Rel(dir, path)
 		switch {
 		case slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(filepath.Ext(path))) && info.Mode().IsRegular():
 			image, err := readImage(name, path)
@@ -51,7 +51,7 @@ func (c *Conversation) Compose(text string) (llm.Message, error) {
 				return prompt, err
 			}
 			prompt.Parts = append(prompt.Parts, image)
-		case filepath.IsLocal(rel):
+		case paths.Holds(dir, path):
 			prompt.Parts = append(prompt.Parts, attach(dir, name, info.IsDir()))
 		}
 	}

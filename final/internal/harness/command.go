@@ -17,6 +17,7 @@ import (
 	"github.com/rung/rung/ch04-safety/setup"
 	"github.com/rung/rung/final/internal/lsp"
 	"github.com/rung/rung/internal/child"
+	"github.com/rung/rung/internal/paths"
 	"github.com/rung/rung/internal/plain"
 )
 
@@ -50,7 +51,7 @@ func (c *command) covers(trigger, rel string) bool {
 // line returns where it runs for a file, and its arguments. A name starts with ./ so that it is never a flag.
 func (c *command) line(workspace, file string) (dir string, args []string) {
 	dir = lsp.Root(workspace, file, c.Roots)
-	rel, _ := lsp.Rel(dir, file)
+	rel, _ := paths.Under(dir, file)
 	fill := strings.NewReplacer("{file}", "./"+rel, "{dir}", strings.TrimSuffix("./"+path.Dir(rel), "/."))
 	args = slices.Clone(c.Command)
 	for i := 1; i < len(args); i++ {

@@ -17,6 +17,7 @@ import (
 	"github.com/rung/rung/ch04-safety/config"
 	"github.com/rung/rung/final/internal/jsonfile"
 	"github.com/rung/rung/final/internal/lsp"
+	"github.com/rung/rung/internal/paths"
 )
 
 // A Harness is the checks and language servers of a workspace, which its conversations share.
@@ -77,17 +78,12 @@ func (h *Harness) locate(name string) (path, rel string, inside bool) {
 		return "", "", false
 	}
 	path = filepath.Join(existing, rest)
-	rel, inside = lsp.Rel(h.dir, path)
+	rel, inside = paths.Under(h.dir, path)
 	return path, rel, inside
 }
 
 // shown returns a path as the model would write it.
-func (h *Harness) shown(path string) string {
-	if rel, inside := lsp.Rel(h.dir, path); inside {
-		return rel
-	}
-	return path
-}
+func (h *Harness) shown(path string) string { return paths.Short(h.dir, path) }
 
 // tellOnce gives the user a notice, unless there has been one on the subject.
 func (h *Harness) tellOnce(ctx context.Context, subject, text string) {

@@ -13,6 +13,7 @@ import (
 	"github.com/rung/rung/ch03-tools/tool"
 	"github.com/rung/rung/ch04-safety/setup"
 	"github.com/rung/rung/final/internal/lsp"
+	"github.com/rung/rung/internal/paths"
 	"github.com/rung/rung/internal/plain"
 )
 
@@ -129,7 +130,7 @@ func (q query) symbols(ctx context.Context) (llm.Result, error) {
 	var lines []string
 	for _, s := range symbols {
 		what := s.Kind + " " + plain.Line(s.Name, maxSource)
-		if _, inside := lsp.Rel(q.dir, s.Path); !inside || q.workspace.Guard.Hide(s.Path) {
+		if !paths.Holds(q.dir, s.Path) || q.workspace.Guard.Hide(s.Path) {
 			continue
 		}
 		if q.Name == "" {

@@ -11,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/rung/rung/internal/child"
+	"github.com/rung/rung/internal/paths"
 )
 
 // A launch is a server's program as found, with all that it is started with.
@@ -88,17 +89,10 @@ func (m *Manager) program(s *Server) (string, error) {
 // theirs reports whether a path is, or leads, inside the workspace. Rung's own
 // folder is never the project's, even when the workspace is the user's home.
 func (m *Manager) theirs(path string) bool {
-	return slices.ContainsFunc([]string{path, resolved(path)}, func(path string) bool {
-		ours := func(folder string) bool { return within(folder, path) && !within(folder, m.config.Workspace) }
-		return within(m.config.Workspace, path) && !ours(m.config.Folder) && !ours(resolved(m.config.Folder))
+	return slices.ContainsFunc([]string{path, paths.Resolved(path)}, func(path string) bool {
+		ours := func(folder string) bool { return paths.Holds(folder, path) && !paths.Holds(folder, m.config.Workspace) }
+		return paths.Holds(m.config.Workspace, path) && !ours(m.config.Folder) && !ours(paths.Resolved(m.config.Folder))
 	})
-}
-
-func resolved(path string) string {
-	if to, err := filepath.EvalSymlinks(path); err == nil {
-		return to
-	}
-	return path
 }
 
 // safeEnv leaves out the ways by which a program finds code in the workspace.

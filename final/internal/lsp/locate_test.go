@@ -14,6 +14,7 @@ import (
 
 	"github.com/rung/rung/ch02-loop/event"
 	"github.com/rung/rung/internal/child"
+	"github.com/rung/rung/internal/paths"
 )
 
 func script(t *testing.T, path, body string) string {
@@ -29,7 +30,7 @@ func builtIn(t *testing.T, workspace string, env ...string) *Manager {
 }
 
 func TestABuiltInServerIsNeverTheProjects(t *testing.T) {
-	workspace, outside := resolved(t.TempDir()), t.TempDir()
+	workspace, outside := paths.Resolved(t.TempDir()), t.TempDir()
 	theirs := script(t, workspace+"/bin/gopls", "")
 	_, err := builtIn(t, workspace, "PATH="+workspace+"/bin").Find("go")
 	assert.EqualError(t, err, "the gopls on PATH lies in the workspace, so it is not run; run: rung lsp install go")
@@ -50,7 +51,7 @@ func TestABuiltInServerIsNeverTheProjects(t *testing.T) {
 }
 
 func TestABuiltInServerIsNotLedIntoTheProject(t *testing.T) {
-	workspace, outside := resolved(t.TempDir()), t.TempDir()
+	workspace, outside := paths.Resolved(t.TempDir()), t.TempDir()
 	script(t, outside+"/pyright-langserver", "")
 	script(t, workspace+"/.venv/lib/python3.12/site-packages/a.py", "")
 	m := builtIn(t, workspace, "PATH="+workspace+"/.venv/bin:.:"+outside, "PYTHONPATH=src:"+workspace, "VIRTUAL_ENV="+workspace+"/.venv", "NODE_OPTIONS=-r ./hook.js", "LANG=C")
@@ -73,7 +74,7 @@ func withNpm(t *testing.T, env ...string) (m *Manager, runs func() int) {
 		require.NoError(t, err)
 		require.NoError(t, os.Symlink(path, bin+"/"+name))
 	}
-	return builtIn(t, resolved(t.TempDir()), append(env, "PATH="+bin, "RUNS="+bin+"/runs")...), func() int {
+	return builtIn(t, paths.Resolved(t.TempDir()), append(env, "PATH="+bin, "RUNS="+bin+"/runs")...), func() int {
 		data, _ := os.ReadFile(bin + "/runs")
 		return strings.Count(string(data), "run")
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/sourcegraph/jsonrpc2"
 
 	"github.com/rung/rung/internal/child"
+	"github.com/rung/rung/internal/paths"
 )
 
 // Config is what a [Manager] may run, and for how long.
@@ -100,7 +101,7 @@ type target struct {
 }
 
 func (m *Manager) targets(path string) (targets []target) {
-	rel, inside := Rel(m.config.Workspace, path)
+	rel, inside := paths.Under(m.config.Workspace, path)
 	for i := range m.config.Servers {
 		s := &m.config.Servers[i]
 		if !inside || !s.Files.Match(rel) {

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/rung/rung/internal/paths"
 )
 
 // A Server says how to run a language server, and for which files.
@@ -67,17 +69,11 @@ func (p Patterns) Match(rel string) bool {
 	})
 }
 
-// Rel returns the way from dir to an absolute path, with slashes, if dir holds it.
-func Rel(dir, path string) (rel string, inside bool) {
-	rel, err := filepath.Rel(dir, path)
-	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
-}
-
 // Root returns the nearest folder above a file that holds the first of the
 // markers to be found. It never leaves the workspace, which is the last resort.
 func Root(workspace, file string, markers []string) string {
 	for _, marker := range markers {
-		for dir := filepath.Dir(file); within(workspace, dir); dir = filepath.Dir(dir) {
+		for dir := filepath.Dir(file); paths.Holds(workspace, dir); dir = filepath.Dir(dir) {
 			if _, err := os.Stat(filepath.Join(dir, marker)); err == nil {
 				return dir
 			}
@@ -87,11 +83,6 @@ func Root(workspace, file string, markers []string) string {
 		}
 	}
 	return workspace
-}
-
-func within(dir, path string) bool {
-	_, inside := Rel(dir, path)
-	return inside
 }
 
 func (s *Server) languageOf(file string) string {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rung/rung/internal/ignore"
+	"github.com/rung/rung/internal/paths"
 	"github.com/rung/rung/internal/textfile"
 )
 
@@ -27,7 +28,7 @@ type stamp struct{ size, modified int64 }
 // with nothing to watch in between. It skips hidden and ignored folders.
 func Survey(workspace, dir string, keep func(rel string) bool) Stamps {
 	s := surveyor{keep: keep, stamps: Stamps{}}
-	rel, _ := Rel(workspace, dir)
+	rel, _ := paths.Under(workspace, dir)
 	s.walk(dir, strings.TrimPrefix(rel+"/", "./"), ignore.Above(dir, workspace))
 	return s.stamps
 }
@@ -78,7 +79,7 @@ var errTooLarge = errors.New("the file is over the limit of 2 MiB for checks")
 
 // ReadText returns a file of the workspace as UTF-8 with LF line endings.
 func ReadText(workspace, path string) (string, error) {
-	rel, inside := Rel(workspace, path)
+	rel, inside := paths.Under(workspace, path)
 	if !inside {
 		return "", fs.ErrPermission
 	}

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/rung/rung/internal/paths"
 )
 
 // requireGuard lets node load a module only from the given folders. Vue's
@@ -41,7 +43,7 @@ func (m *Manager) confineNode(s *Server, l *launch) error {
 		l.options = Merge(own, l.options)
 	}
 	for i, path := range code {
-		code[i] = installation(resolved(path))
+		code[i] = installation(paths.Resolved(path))
 	}
 	folders, err := json.Marshal(code)
 	l.Env = append(l.Env, "NODE_OPTIONS=--import=data:text/javascript,"+url.PathEscape(fmt.Sprintf(requireGuard, folders)))
@@ -60,7 +62,7 @@ func (m *Manager) vuePackage() string {
 
 // packageNear looks for a part of an npm package as node would from program.
 func (m *Manager) packageNear(program, name string) string {
-	for dir := filepath.Dir(resolved(program)); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(paths.Resolved(program)); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		path := filepath.Join(dir, "node_modules", name)
 		if _, err := os.Stat(path); err == nil && !m.theirs(path) {
 			return path

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rung/rung/internal/paths"
 	"github.com/rung/rung/internal/plain"
 )
 
@@ -54,8 +55,8 @@ func Load(workspace, settings string) Memory {
 	}
 
 	take(readOwn, instructionsIn(settings)...)
-	folders := downFromRoot(resolved(workspace))
-	repo := repository{root: folders[0], settings: resolved(settings)}
+	folders := downFromRoot(paths.Resolved(workspace))
+	repo := repository{root: folders[0], settings: paths.Resolved(settings)}
 	for _, dir := range folders {
 		take(repo.read, instructionsIn(dir)...)
 	}

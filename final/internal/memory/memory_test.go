@@ -16,11 +16,12 @@ import (
 	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/ch03-tools/tool"
 	"github.com/rung/rung/ch04-safety/permit"
+	"github.com/rung/rung/internal/paths"
 )
 
 // tree makes files. Content that starts with "-> " makes a link.
 func tree(t *testing.T, files map[string]string) (at func(string) string) {
-	top := resolved(t.TempDir())
+	top := paths.Resolved(t.TempDir())
 	at = func(path string) string { return filepath.Join(top, path) }
 	for path, content := range files {
 		require.NoError(t, os.MkdirAll(filepath.Dir(at(path)), 0o700))

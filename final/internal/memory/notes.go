@@ -16,6 +16,7 @@ import (
 	"github.com/rung/rung/ch02-loop/llm"
 	"github.com/rung/rung/ch03-tools/tool"
 	"github.com/rung/rung/internal/diff"
+	"github.com/rung/rung/internal/paths"
 	"github.com/rung/rung/internal/plain"
 )
 
@@ -30,7 +31,7 @@ type Notes struct{ path string }
 
 // NotesFor returns a workspace's notes, and writes nothing.
 func NotesFor(workspace, settings string) Notes {
-	workspace = resolved(workspace)
+	workspace = paths.Resolved(workspace)
 	digest := sha256.Sum256([]byte(workspace))
 	name := strings.Trim(plain.Head(filepath.Base(workspace), 64), `./\`) // for the person who browses the folder
 	return Notes{filepath.Join(settings, "memory", fmt.Sprintf("%s-%x.md", name, digest[:8]))}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rung/rung/ch04-safety/permit"
+	"github.com/rung/rung/internal/paths"
 	"github.com/rung/rung/internal/textfile"
 )
 
@@ -23,9 +24,9 @@ func (r repository) read(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	rel, inside := under(r.root, target)
-	_, private := under(r.settings, target)
-	inGit := slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(rel)), "/"), ".git")
+	rel, inside := paths.Under(r.root, target)
+	private := paths.Holds(r.settings, target)
+	inGit := slices.Contains(strings.Split(strings.ToLower(rel), "/"), ".git")
 	switch {
 	case !inside:
 		return "", errors.New("it is a link that leads out of the repository; make it a file of its own")
@@ -53,16 +54,4 @@ func readText(dir, name string) (string, error) {
 		return "", err
 	}
 	return textfile.Decode(data)
-}
-
-func under(dir, path string) (string, bool) {
-	rel, err := filepath.Rel(dir, path)
-	return rel, err == nil && filepath.IsLocal(rel)
-}
-
-func resolved(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return path
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/rung/rung/ch04-safety/permit"
+	"github.com/rung/rung/internal/paths"
 	"github.com/rung/rung/internal/plain"
 	"github.com/rung/rung/internal/textfile"
 )
@@ -39,7 +40,8 @@ func (f folder) read(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if name, err = filepath.Rel(f.dir, target); err != nil || !filepath.IsLocal(name) {
+	name, inside := paths.Under(f.dir, target)
+	if !inside {
 		return "", outside
 	}
 	if permit.IsSecret(target) {

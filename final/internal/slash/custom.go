@@ -14,6 +14,7 @@ import (
 	"github.com/rung/rung/ch04-safety/permit"
 	"github.com/rung/rung/final/internal/extend"
 	"github.com/rung/rung/final/internal/front"
+	"github.com/rung/rung/internal/paths"
 	"github.com/rung/rung/internal/plain"
 	"github.com/rung/rung/internal/textfile"
 )
@@ -59,8 +60,7 @@ func withCustom(commands []command, f config.Folders, plugins []extend.CommandFo
 
 func staysIn(workspace, path string) bool {
 	resolved, err := filepath.EvalSymlinks(path)
-	rel, _ := filepath.Rel(workspace, resolved)
-	return err == nil && filepath.IsLocal(rel) && !permit.IsSecret(resolved)
+	return err == nil && paths.Holds(workspace, resolved) && !permit.IsSecret(resolved)
 }
 
 func parseCustom(name, text string) command {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rung/rung/final/internal/lsp"
+	"github.com/rung/rung/internal/paths"
 	"github.com/rung/rung/internal/plain"
 )
 
@@ -50,7 +51,7 @@ func lspServers(c *call) error {
 
 func describeLanguageServer(s lsp.Stats, workspace string) []string {
 	state := s.Server + ": " + s.State
-	if root, _ := lsp.Rel(workspace, s.Root); root != "." {
+	if root, _ := paths.Under(workspace, s.Root); root != "." {
 		state = s.Server + " in " + root + ": " + s.State
 	}
 	if s.PID != 0 {
