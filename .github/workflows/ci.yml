@@ -41,4 +41,5 @@ jobs:
         with:
           go-version: "1.26"
           cache-dependency-path: "*/go.sum"
+      - run: go vet work
       - run: go test work
