@@ -70,6 +70,16 @@ func TestRetriesAndSubAgentsStayOutOfTheHistory(t *testing.T) {
 	assert.Equal(t, State{ID: "S", Model: "m", Tokens: llm.Usage{Input: 9, Output: 2}, Cost: 0.5, Used: 11, Window: 100}, state)
 }
 
+func TestACallWithAFalseParentStaysOutOfTheHistory(t *testing.T) {
+	for _, parent := range []string{"u", "unknown"} { // "u" is the call itself
+		output := strings.Replace(streamSeed, `"parent_tool_use_id":"t"`, `"parent_tool_use_id":"`+parent+`"`, 1)
+		history, _, err := replay(t, t.TempDir(), output, readClaude)
+		require.NoError(t, err)
+		require.Len(t, history, 3)
+		assert.Len(t, history[0].Calls(), 1)
+	}
+}
+
 func TestALineOverTheLimitIsSkipped(t *testing.T) {
 	history, _, err := replay(t, t.TempDir(), strings.Repeat("x", maxLine+1)+"\n"+streamSeed, readClaude)
 	require.NoError(t, err)

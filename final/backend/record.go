@@ -124,11 +124,11 @@ func (t *turn) call(id, parent, name string, args any) *call {
 	}
 	// Agents count their ids from zero in each turn, and a history needs them unique.
 	c := &call{Call: llm.Call{ID: rand.Text()[:9], Name: cmp.Or(plain.Line(t.redact(name), 100), "tool"), Args: t.arguments(args)}, began: time.Now()}
+	c.ctx = event.InCall(t.within(parent), c.ID) // before c is known, so that it cannot be its own parent
 	if id != "" {
 		t.calls[id] = c
 	}
 	t.started, t.running, t.acted = append(t.started, c), t.running+1, true
-	c.ctx = event.InCall(t.within(parent), c.ID)
 	if parent == "" {
 		t.endReply(c)
 	}
