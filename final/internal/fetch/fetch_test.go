@@ -79,6 +79,7 @@ func TestAHostHasOneSpelling(t *testing.T) {
 
 		"file:///notes": "", "example.test": "", "https://good.test@bad.test": "", "http://2130706433": "",
 		"http://0x7f.1": "", "http://a.test:99999": "", "http://*.test": "", "http://a.test..": "", "http://[::1%25lo]": "",
+		"http://" + strings.Repeat("a", 64) + ".test": "", "http://" + strings.Repeat("a.", 125) + "test": "",
 	} {
 		action, err := Tool().Bind(fmt.Sprintf(`{"url":%q}`, raw))
 		require.NoError(t, err)

@@ -14,7 +14,10 @@ import (
 	"golang.org/x/net/idna"
 )
 
-const maxURL = 8000
+const (
+	maxURL  = 8000
+	maxHost = 253 // DNS's limit, as is 63 for each label
+)
 
 // A target is a URL whose host has one spelling, so that what the user
 // approves, what a rule matches and what is dialled are the same text.
@@ -68,7 +71,8 @@ func parse(raw string) (target, error) {
 
 // isHostName is false for 2130706433 or 0x7f.1, which some resolvers read as an address that no rule would match.
 func isHostName(name string) bool {
-	return regexp.MustCompile(`^([a-z0-9_-]+\.)*[a-z0-9_-]+$`).MatchString(name) && !regexp.MustCompile(`(^|\.)([0-9]+|0x[0-9a-f]*)$`).MatchString(name)
+	return len(name) <= maxHost && regexp.MustCompile(`^([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}$`).MatchString(name) &&
+		!regexp.MustCompile(`(^|\.)([0-9]+|0x[0-9a-f]*)$`).MatchString(name)
 }
 
 func (t target) hostHeader() string {
