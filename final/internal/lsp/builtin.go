@@ -18,7 +18,7 @@ func BuiltIn() []Server {
 		},
 		// gopls then says when it has finished, so there is no need to wait for quiet.
 		Options: object{"verboseWorkDoneProgress": true, "diagnosticsDelay": "1ms"},
-		habits:  habits{busy: "diagnosing", excuses: []string{"No packages found for open file", "initialization failed"}},
+		habits:  habits{busy: "diagnosing", versioned: true, excuses: []string{"No packages found for open file", "initialization failed"}},
 	}, {
 		Name: "typescript", Command: []string{"typescript-language-server", "--stdio"}, bundle: &bundle{"typescript-language-server@5.3.0", typescript},
 		Files: scripts, Roots: scriptRoots, watch: Patterns{"*.vue", "*.json"},

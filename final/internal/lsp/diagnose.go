@@ -67,7 +67,7 @@ func (c *client) answer(ctx context.Context, path string) error {
 		pushed := false
 		err := c.await(ctx, func() bool {
 			last := c.pushed[path]
-			pushed = last.number > d.sentAfter && (last.version == 0 || last.version == d.version)
+			pushed = last.number > d.sentAfter && (last.version == d.version || last.version == 0 && !c.server.habits.versioned)
 			return pushed || c.pulls
 		})
 		if err != nil || pushed && !c.pulling() {

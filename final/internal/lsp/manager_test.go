@@ -72,7 +72,7 @@ func words(problems []lsp.Problem) (all []string) {
 }
 
 func eachStyle(t *testing.T, test func(*testing.T, rig)) {
-	for _, style := range []lsptest.Style{lsptest.Push, lsptest.EmptyFirst, lsptest.Progress, lsptest.Pull, lsptest.PullLater, lsptest.PullRefused} {
+	for _, style := range []lsptest.Style{lsptest.Push, lsptest.EmptyFirst, lsptest.Progress, lsptest.DiskFirst, lsptest.Pull, lsptest.PullLater, lsptest.PullRefused} {
 		t.Run(string(style), func(t *testing.T) { play(t, style, 5, test) })
 	}
 }

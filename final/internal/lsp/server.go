@@ -37,6 +37,8 @@ type habits struct {
 	quiet time.Duration
 	// busy starts the titles of the progress reports that mean more is coming.
 	busy string
+	// versioned means that a push with no version is about the file on disk, and not the text that it was shown.
+	versioned bool
 	// excuses start the warnings by which it says that it has not checked a file.
 	excuses []string
 }

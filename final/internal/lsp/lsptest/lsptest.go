@@ -25,6 +25,7 @@ const (
 	Push        Style = "push"
 	EmptyFirst  Style = "an empty list first, with no version"
 	Progress    Style = "an empty list first, while it reports progress"
+	DiskFirst   Style = "what it found on disk first, as gopls does"
 	Pull        Style = "pull"
 	PullLater   Style = "pull, registered after the start"
 	PullRefused Style = "pull offered and refused"
@@ -43,7 +44,12 @@ type Farm struct {
 // Config returns the usual limits, and one server that the farm plays.
 func (f *Farm) Config(workspace string) lsp.Config {
 	self, _ := os.Executable() // any program will do, since it is only looked for
-	server := lsp.Server{Name: "x", Files: lsp.Patterns{"*.x"}, Roots: []string{"root.txt"}}.WithCommand([]string{self})
+	var server lsp.Server
+	if f.Style == DiskFirst {
+		server = lsp.BuiltIn()[0] // for what Rung knows of gopls's ways
+	}
+	server = server.WithCommand([]string{"gopls"})
+	server.Name, server.Command, server.Files, server.Roots = "x", []string{self}, lsp.Patterns{"*.x"}, []string{"root.txt"}
 	return lsp.Config{Workspace: workspace, Servers: []lsp.Server{server}, Idle: time.Minute, Max: 5, Timeout: 10 * time.Second, Start: f.Start}
 }
 

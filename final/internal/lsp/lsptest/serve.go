@@ -66,6 +66,10 @@ func (s *Server) handle(ctx context.Context, conn *jsonrpc2.Conn, r *jsonrpc2.Re
 		for _, change := range p.ContentChanges {
 			p.TextDocument.Text = change.Text
 		}
+		if style == DiskFirst && len(s.open) == 0 {
+			_ = conn.Notify(ctx, "textDocument/publishDiagnostics", object{"uri": uri, "diagnostics": s.diagnostics(uri)})
+			s.sleep(time.Second)
+		}
 		s.open[uri] = document{p.TextDocument.Text, p.TextDocument.Version}
 		s.push(ctx, conn, uri)
 	case "textDocument/didClose":
@@ -111,11 +115,11 @@ func (s *Server) push(ctx context.Context, conn *jsonrpc2.Conn, changed string) 
 	switch style {
 	case Pull, PullLater:
 		return
-	case Progress:
-		notify("$/progress", object{"token": 1, "value": object{"kind": "begin", "title": "checking"}})
+	case Progress, DiskFirst:
+		notify("$/progress", object{"token": 1, "value": object{"kind": "begin", "title": "diagnosing"}})
 		defer notify("$/progress", object{"token": 1, "value": object{"kind": "end"}})
-		fallthrough
-	case EmptyFirst:
+	}
+	if style == Progress || style == EmptyFirst {
 		notify("textDocument/publishDiagnostics", object{"uri": changed, "diagnostics": []object{}})
 		s.sleep(map[Style]time.Duration{EmptyFirst: 300 * time.Millisecond, Progress: 2 * time.Second}[style])
 	}
